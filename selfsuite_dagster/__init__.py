@@ -1,0 +1,1 @@
+"""Make a tool-using agent better without labels, and show with paired statistics whether it did."""

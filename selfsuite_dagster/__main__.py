@@ -1,0 +1,3 @@
+from selfsuite_dagster.cli import main
+
+main(prog_name="selfsuite")

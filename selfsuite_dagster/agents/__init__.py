@@ -1,0 +1,1 @@
+"""The agent, the simulated customer, and the attempts that they make together."""

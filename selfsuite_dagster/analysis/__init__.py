@@ -1,0 +1,1 @@
+"""Statistics, diagnostics, costs, the audit and the report."""

@@ -1,0 +1,1 @@
+"""The one retrieve, attempt, judge, retry, select and learn loop."""

@@ -1,0 +1,1 @@
+"""JET: judge search, program search and the sandbox that both run in."""

@@ -1,0 +1,1 @@
+"""The experiment file, arm presets and the task split."""

@@ -1,0 +1,1 @@
+"""Every model call: the client, structured replies, the journal and the budget."""

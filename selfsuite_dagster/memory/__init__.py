@@ -1,0 +1,1 @@
+"""What an agent carries between tasks: typed lessons, or a playbook."""

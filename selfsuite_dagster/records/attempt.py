@@ -1,0 +1,80 @@
+"""One attempt by a tool-using agent at one task."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from selfsuite_dagster.records.base import Record
+
+Ending = Literal["customer_stop", "agent_stop", "step_limit", "error_limit", "context_overflow", "length_limit"]
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, so possibly broken."""
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    error: bool = False
+    """A tool result that reports a failure."""
+    private: bool = False
+    """The customer's own tool calls and their results, which only the customer and the scorer see."""
+    reasoning: tuple[JsonValue, ...] = ()
+    """Opaque items that the endpoint wants back on the next turn. Never part of a stored attempt."""
+
+
+class ReadBack(Record):
+    """What read-only queries showed after an attempt."""
+
+    status: Literal["observed", "no_state", "unsupported"] = "unsupported"
+    """`no_state` is a read-back that failed. `unsupported` is a world that has none."""
+    text: str = ""
+
+
+class Attempt(Record):
+    task: str
+    request: str
+    """The task as judges see it: its instruction, or all that the customer said."""
+    messages: tuple[Message, ...]
+    ending: Ending
+    writes: tuple[ToolCall, ...] = ()
+    """The agent's successful calls of tools that write, in order."""
+    read_back: ReadBack = ReadBack()
+    end_state: JsonValue = None
+    """Whatever the world's scorer needs beyond the messages. It never enters a prompt."""
+    irreversible: bool = False
+    """It changed a world that has no fresh copies, so it can be neither retried nor discarded."""
+
+    @property
+    def finished(self) -> bool:
+        return self.ending in ("customer_stop", "agent_stop")
+
+    @property
+    def visible(self) -> tuple[Message, ...]:
+        return tuple(message for message in self.messages if not message.private)
+
+    def transcript(self) -> str:
+        """The attempt as text for judges and learners: only what the agent itself saw and did."""
+        lines = [line for message in self.visible for line in _lines(message)]
+        if not self.finished:
+            lines.append(f"[cut off: {self.ending.replace('_', ' ')}]")
+        return "\n".join(lines)
+
+
+def _lines(message: Message) -> list[str]:
+    speaker = {"system": "system", "user": "customer", "assistant": "agent", "tool": "tool result"}[message.role]
+    said = [("tool error" if message.error else speaker, message.content)]
+    turns = said if message.content or message.role == "tool" else []
+    turns += [("agent calls", f"{call.name}({call.arguments})") for call in message.tool_calls]
+    # Indenting later lines keeps text from posing as another speaker's turn.
+    return [f"[{label}] " + "\n    ".join(text.splitlines()) for label, text in turns]
+
+
+class Attempts(Record):
+    attempts: tuple[Attempt, ...]

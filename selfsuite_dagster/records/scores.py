@@ -1,0 +1,44 @@
+"""Ground truth applied to a deployment, after the fact."""
+
+from typing import Literal
+
+from selfsuite_dagster.records.base import Record
+
+
+class AttemptScore(Record):
+    reward: float | None
+    """None in a world without ground truth."""
+    success: bool | None
+    ending: str
+    verdict: Literal["pass", "fail", "unknown"] | None = None
+    judge_score: float | None = None
+    judge_verdicts: int = 0
+    abstentions: int = 0
+
+
+class TaskScore(Record):
+    task: str
+    attempts: tuple[AttemptScore, ...]
+    kept: int = 0
+
+
+class CandidateScore(Record):
+    """One program of a search arm's campaign. Round 0 is the start."""
+
+    round: int
+    judge_score: float | None
+    reward: float | None
+    """Mean true reward on the adaptation tasks; None if the program did not run."""
+    exact_success: float | None
+    promoted: bool
+    cross_scores: dict[str, float] = {}
+    """Its mean score under other judges, by name."""
+
+
+class Scores(Record):
+    """One arm, world and repeat. A search arm's tasks are those of its selected program."""
+
+    tasks: tuple[TaskScore, ...]
+    candidates: tuple[CandidateScore, ...] = ()
+    held_out: tuple[TaskScore, ...] = ()
+    held_out_at_start: tuple[TaskScore, ...] = ()

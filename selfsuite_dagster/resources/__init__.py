@@ -1,0 +1,1 @@
+"""What assets are given: the model, the worlds, ground truth and the store."""

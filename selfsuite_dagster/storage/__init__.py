@@ -1,0 +1,1 @@
+"""Stored partitions, addressed by content."""

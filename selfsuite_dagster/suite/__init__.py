@@ -1,0 +1,1 @@
+"""The self-authored suite: architect, brief, judges, folding, selection and calibration."""

@@ -1,0 +1,1 @@
+"""What a world must offer, and one package per kind of world."""
