@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from selfsuite_dagster.experiment.arm import Arm
 from selfsuite_dagster.experiment.experiment import Experiment
@@ -17,6 +17,9 @@ from selfsuite_dagster.resources.ground_truth import ScopedTruth
 from selfsuite_dagster.resources.worlds import Worlds
 from selfsuite_dagster.storage.receipt import Partition
 from selfsuite_dagster.worlds.protocol import World
+
+if TYPE_CHECKING:
+    from selfsuite_dagster.assets.logs import Logs
 
 T = TypeVar("T", bound=Record)
 
@@ -105,6 +108,11 @@ class Inputs(Place, ABC):
     def truth(self) -> ScopedTruth:
         """Ground truth, for an asset that declares `labels`."""
 
+    @property
+    @abstractmethod
+    def logs(self) -> "Logs":
+        """The journal and each partition's log, for an asset that declares `reads_logs`."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Step(Generic[T]):
@@ -133,6 +141,8 @@ class Step(Generic[T]):
     """The labels behind a pinned file that it reads."""
     table: bool = False
     """It sums up whichever parents finished, and asks for no partition that the arms do not need."""
+    reads_logs: bool = False
+    """It reads the journal and the logs of its lineage, which then enter its fingerprint."""
     show: Callable[[T], Metadata] = lambda value: {}
     files: Callable[[T], Mapping[str, str | bytes]] = lambda value: {}
     """Readable copies to keep in the experiment's folder, by path. `{partition}` in a path is filled in."""
