@@ -1,7 +1,9 @@
 """One attempt by a tool-using agent at one task."""
 
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
+import orjson
 from pydantic import JsonValue
 
 from selfsuite_dagster.records.base import Record
@@ -15,6 +17,18 @@ class ToolCall(Record):
     arguments: str
     """JSON as the model wrote it, so possibly broken."""
 
+    def parsed(self) -> dict[str, Any] | None:
+        """The arguments, or None if they are no JSON object."""
+        return json_object(self.arguments.strip() or "{}")
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+    return value if isinstance(value, dict) else None
+
 
 class Message(Record):
     role: Literal["system", "user", "assistant", "tool"]
@@ -27,6 +41,16 @@ class Message(Record):
     """The customer's own tool calls and their results, which only the customer and the scorer see."""
     reasoning: tuple[JsonValue, ...] = ()
     """Opaque items that the endpoint wants back on the next turn. Never part of a stored attempt."""
+
+
+def answered_calls(messages: Sequence[Message]) -> Iterator[tuple[ToolCall, Message]]:
+    """Each of the agent's tool calls that got a result, with that result."""
+    waiting: dict[str | None, ToolCall] = {}
+    for message in messages:
+        if message.role == "assistant":
+            waiting = {call.id: call for call in message.tool_calls}
+        elif not message.private and message.tool_call_id in waiting:
+            yield waiting.pop(message.tool_call_id), message
 
 
 class ReadBack(Record):

@@ -40,6 +40,8 @@ class ToolResult:
     content: str
     error: bool = False
     ends_attempt: bool = False
+    unknown: bool = False
+    """The tool hung or broke off, so nobody knows whether it took effect."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Session(ABC):
 
     @abstractmethod
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        """Run one of the agent's tools."""
+        """Run one of the agent's tools. Raise a SelfsuiteError for an outage, which is not the agent's fault."""
 
     async def call_as_customer(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         return ToolResult(f"There is no tool named {name}.", error=True)
