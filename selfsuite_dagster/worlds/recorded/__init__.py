@@ -1,0 +1,1 @@
+"""Recorded transcripts as a world."""

@@ -1,0 +1,55 @@
+"""Turns logged chat messages, in OpenAI's or tau2's layout, into ours."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import orjson
+
+from selfsuite_dagster.records.attempt import Message, ToolCall
+
+_ROLES = {"developer": "system", "function": "tool"}
+
+
+def read_messages(logged: Iterable[Mapping[str, Any]]) -> tuple[Message, ...]:
+    """Raises `ValueError`, `KeyError`, `TypeError` or `AttributeError` on anything that is not such a list."""
+    return tuple(_message(entry) for entry in _flattened(logged))
+
+
+def _flattened(logged: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    for entry in logged:
+        yield from entry.get("tool_messages") or [entry]
+
+
+def _message(entry: Mapping[str, Any]) -> Message:
+    role = _ROLES.get(entry["role"], entry["role"])
+    calls = entry.get("tool_calls") or ([entry["function_call"]] if entry.get("function_call") else [])
+    return Message(
+        role=role,
+        content=_text(entry.get("content") or entry.get("refusal")),
+        tool_calls=tuple(map(_call, calls)),
+        tool_call_id=str(entry.get("tool_call_id") or entry.get("id") or "") if role == "tool" else None,
+        error=role == "tool" and bool(entry.get("error")),
+        private=bool(entry.get("private") or entry.get("requestor") == "user" or (role == "user" and calls)),
+    )
+
+
+def _call(call: Mapping[str, Any]) -> ToolCall:
+    function = call.get("function") or call
+    arguments = function.get("arguments") or {}
+    return ToolCall(id=str(call.get("id") or ""), name=function["name"], arguments=_json(arguments))
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list) and all(isinstance(part, dict) and "type" in part for part in content):
+        return "\n".join(map(_part, content))
+    return "" if content is None else _json(content)
+
+
+def _part(part: Mapping[str, Any]) -> str:
+    if part["type"] in ("image_url", "input_audio", "file"):
+        return f"[{part['type']}]"
+    return _json(part.get("text") or part.get("refusal") or part)
+
+
+def _json(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
