@@ -1,0 +1,1 @@
+"""A small shop's support desk: a conversational world that needs no extra and no data."""
