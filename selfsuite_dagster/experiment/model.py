@@ -1,8 +1,10 @@
 """Which model answers, and how it is called."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from selfsuite_dagster.records.base import Record
 
@@ -26,6 +28,26 @@ EXPERIMENT_ROLES: tuple[Role, ...] = ("customer", "scorer")
 SIMULATED = "simulated"
 
 
+def checked_url(url: str) -> str:
+    """The messages of this check and the next leave the value out, since it may hold a secret."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
+        raise ValueError("expected a URL such as http://127.0.0.1:8000/v1")
+    return url
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name) or (len(name) > 30 and not name.isupper()):
+        raise ValueError("expected the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+    return name
+
+
+def _only_extras(body: dict[str, Any]) -> dict[str, Any]:
+    if taken := sorted(body.keys() & {"model", "messages", "input", "tools", "stream", "n", "response_format"}):
+        raise ValueError(f"'{taken[0]}' cannot be set here")
+    return body
+
+
 class Price(Record):
     """USD per million tokens."""
 
@@ -40,13 +62,13 @@ class ModelSettings(Record):
     name: str = ""
     id: str | None = None
     """Stands for the name and URL in the journal, for a model whose URL moves."""
-    base_url: str | None = None
-    api_key_env: str | None = None
+    base_url: Annotated[str, AfterValidator(checked_url)] | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
     api: Literal["auto", "chat", "responses"] = "auto"
     reasoning_effort: str | None = None
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
-    extra_body: dict[str, Any] = {}
+    extra_body: Annotated[dict[str, Any], AfterValidator(_only_extras)] = {}
     timeout_seconds: float = Field(300, gt=0)
     price: Price | None = None
 
