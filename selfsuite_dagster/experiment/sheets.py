@@ -79,11 +79,17 @@ def read_sheet(path: Path, columns: Sequence[str]) -> Iterator[Row]:
         raise BadInput(f"{path}, line {line}: the quotes in this row are broken ({error}).") from None
 
 
+def check_size(path: Path, max_bytes: int = MAX_BYTES) -> None:
+    if not path.is_file():
+        raise BadInput(f"There is no file {path}.")
+    if path.stat().st_size > max_bytes:
+        raise BadInput(f"{path} is larger than the limit of {max_bytes / 1e6:,g} MB.")
+
+
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """A user's text file."""
+    check_size(path, max_bytes)
     try:
-        if path.stat().st_size > max_bytes:
-            raise BadInput(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8; in a spreadsheet, as 'CSV UTF-8'.") from None

@@ -101,7 +101,8 @@ def _logged(place: str, record: Any) -> Recording:
     read = _tau_bench if "traj" in record else _react if "steps" in record and "messages" not in record else _openai
     messages, ending = read(record)
     names = [record[key] for key in ("task", "task_id", "session", "id") if record.get(key) is not None]
-    tools = [tool.get("function", tool) for tool in record.get("tools") or ()]
+    functions = (tool.get("function", tool) for tool in record.get("tools") or ())
+    tools = [function for function in functions if "name" in function]
     task = _id(names[0]) if names else Path(place).name
     agent = record.get("agent") or record.get("model")
     transcript = Transcript(task, _trial(record), messages, ending, tools=tools)

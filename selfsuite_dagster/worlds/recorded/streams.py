@@ -12,6 +12,7 @@ from typing import Any
 import ijson
 import orjson
 
+from selfsuite_dagster.experiment.sheets import check_size
 from selfsuite_dagster.records.errors import BadInput
 
 MAX_FILE_BYTES = 8_000_000_000
@@ -43,9 +44,8 @@ class _Stream:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[_Stream]:
+    check_size(path, MAX_FILE_BYTES)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB.")
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             if file.peek(3).startswith(codecs.BOM_UTF8):
                 file.read(3)

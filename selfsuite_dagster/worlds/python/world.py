@@ -1,0 +1,45 @@
+"""A world whose tools are the user's Python functions."""
+
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from selfsuite_dagster.experiment.world import WorldSettings
+from selfsuite_dagster.records.base import digest
+from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.sources import code_digest
+from selfsuite_dagster.records.task import Materials, Task
+from selfsuite_dagster.worlds.loading import load_object, object_digest
+from selfsuite_dagster.worlds.own.world import OwnOptions, OwnWorld
+from selfsuite_dagster.worlds.protocol import Session, World
+from selfsuite_dagster.worlds.python.session import open_session, takes_setup
+from selfsuite_dagster.worlds.python.tools import Tools
+
+
+class Options(OwnOptions):
+    tools: str
+    """`module:attribute` of a `Tools`."""
+
+
+def load(options: Options, settings: WorldSettings, folder: Path) -> World:
+    return PythonWorld(options, folder, settings.tool_timeout_seconds)
+
+
+class PythonWorld(OwnWorld):
+    def __init__(self, options: Options, folder: Path, seconds: float) -> None:
+        tools = load_object(options.tools, folder)
+        if not isinstance(tools, Tools):
+            raise BadInput(f"tools: {options.tools} must be a selfsuite_dagster.Tools, not a {type(tools).__name__}")
+        if options.fresh_copies and tools.write and tools.state is None:
+            raise BadInput("fresh_copies: tools that write have fresh copies only if Tools has `state=` to make them")
+        own_code = object_digest(options.tools, folder, without=options.truth)
+        super().__init__(options, folder, digest(code_digest("worlds/python"), own_code))
+        self._tools, self._typed, self._seconds = tools, tools.described(), seconds
+        with_setup = next((task for task in self.written.values() if task.setup is not None), None)
+        if with_setup and not (tools.state and takes_setup(tools.state, with_setup.setup)):
+            raise BadInput(f"the task '{with_setup.id}' has a `setup`, so `state=` must be a function that takes it")
+
+    def materials(self) -> Materials:
+        return self.materials_with([typed.tool for typed in self._typed.values()])
+
+    def open(self, task: Task) -> AbstractAsyncContextManager[Session]:
+        return open_session(self._tools, self._typed, self.written[task.id].setup, self._seconds)
