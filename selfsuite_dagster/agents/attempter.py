@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Protocol
 
 from selfsuite_dagster.agents.customer import SimulatedCustomer
+from selfsuite_dagster.agents.once import play_once
+from selfsuite_dagster.agents.own import load_agent
 from selfsuite_dagster.agents.player import Player
+from selfsuite_dagster.agents.react import ReAct
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import prompts_digest
@@ -14,6 +17,7 @@ from selfsuite_dagster.records.base import digest
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Task
+from selfsuite_dagster.worlds.loading import object_digest
 from selfsuite_dagster.worlds.protocol import ReplayWorld, ToolWorld, World
 
 
@@ -31,7 +35,8 @@ def attempter_for(world: World, settings: WorldSettings, model: Model, folder: P
     if isinstance(world, ReplayWorld):
         return _Replayed(world)
     if isinstance(world, ToolWorld):
-        return _Live(Player(world, settings), model, digest(attempt_settings(world, settings, folder)))
+        new_agent = load_agent(settings.agent, folder) if settings.agent else ReAct
+        return _Live(Player(world, settings, new_agent), model, digest(attempt_settings(world, settings, folder)))
     raise BadInput(f"A world of kind {settings.kind} runs programs, so it needs a search arm, not a tool-using agent.")
 
 
@@ -42,6 +47,7 @@ def attempt_settings(world: World, settings: WorldSettings, folder: Path) -> Map
     return {
         "world": world.fingerprint,
         "agent code": digest([code_digest(name) for name in ("agents", "worlds/read_back.py", "records/attempt.py")]),
+        "own agent": settings.agent and object_digest(settings.agent, folder),
         "agent prompt": prompts_digest("agent", "agents"),
         "customer prompt": prompts_digest("customer", "agents"),
         **settings.model_dump(include={"task_view", "read_back", "max_steps", "tool_timeout_seconds"}),
@@ -54,18 +60,21 @@ class _Live:
 
     async def opening(self, task: Task) -> str:
         customer = self._player.world.customer(task)
-        if customer is None:
-            return task.instruction
-        if self._player.settings.task_view == "scenario":
-            return customer.scenario
+        if (stated := self._player.stated(task)) or customer is None:
+            return stated
         _, opening = await SimulatedCustomer(customer, self._model.at(task=task.id)).open()
         return opening.content
 
     async def attempt(self, task: Task, number: int, guidance: str) -> Attempt:
-        model = self._model.at(task=task.id, attempt=number)
-        customer = self._player.world.customer(task) and model.identity("customer")
-        key = ["attempt", self._fingerprint, model.identity("agent"), customer, task, guidance]
-        return await model.remember(key, Attempt, lambda model: self._player.play(task, guidance, model))
+        customer = self._player.world.customer(task) and self._model.identity("customer")
+        agent = digest(self._fingerprint, self._model.identity("agent"), customer, task)
+
+        async def play(model: Model) -> Attempt:
+            if self._player.world.fresh_copies:
+                return await self._player.play(task, guidance, model)
+            return await play_once(self._player, task, guidance, model, agent)
+
+        return await self._model.at(task=task.id, attempt=number).remember([agent, guidance], Attempt, play)
 
     def can_retry(self, task: Task, made: Sequence[Attempt]) -> bool:
         return not any(attempt.irreversible for attempt in made)

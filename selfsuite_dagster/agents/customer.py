@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from selfsuite_dagster.agents.scene import Ended, Scene, Toolbox
-from selfsuite_dagster.llm.errors import ContextOverflow, CutOff
+from selfsuite_dagster.agents.scene import Call, Scene, Toolbox
+from selfsuite_dagster.llm.errors import ContextOverflow
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.attempt import Message
@@ -22,7 +22,7 @@ class SimulatedCustomer:
     def __init__(self, customer: Customer, model: Model) -> None:
         system = _PROMPT.render(guidelines=customer.guidelines, scenario=customer.scenario).system
         self._model = model
-        self._greeting = customer.greeting
+        self._greeting, self._tools = customer.greeting, customer.tools
         self._history = [Message(role="system", content=system), Message(role="user", content=customer.greeting)]
 
     async def open(self) -> list[Message]:
@@ -31,7 +31,8 @@ class SimulatedCustomer:
         self._history[-1] = Message(role="assistant", content=opening.content)
         return [Message(role="assistant", content=self._greeting), Message(role="user", content=opening.content)]
 
-    async def answer(self, reply: str, scene: Scene, toolbox: Toolbox) -> None:
+    async def answer(self, reply: str, scene: Scene, call: Call) -> None:
+        toolbox = Toolbox(self._tools, call)
         self._history.append(Message(role="user", content=reply or "(The agent says nothing.)"))
         while (message := await self._next(self._model, toolbox.tools)).tool_calls:
             own_calls = Message(role="user", content=message.content, tool_calls=message.tool_calls, private=True)
@@ -41,15 +42,14 @@ class SimulatedCustomer:
     async def _next(self, model: Model, tools: Sequence[Tool]) -> Message:
         try:
             message = await model.chat("customer", self._history, tools)
-        except (ContextOverflow, CutOff) as error:
-            raise SelfsuiteError(f"The simulated customer could not answer, so nothing is scored: {error}") from error
+        except ContextOverflow as error:
+            raise SelfsuiteError(f"The customer's model ran out of context: {error}") from None
         self._history.append(message)
         return message
 
 
-def end_if_customer_left(scene: Scene) -> None:
-    if _STOP.search(scene.messages[-1].content):
-        raise Ended("customer_stop")
+def has_left(message: Message) -> bool:
+    return bool(_STOP.search(message.content))
 
 
 def all_said(messages: Sequence[Message]) -> str:

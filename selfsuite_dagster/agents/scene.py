@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.attempt import Ending, Message, ToolCall
 from selfsuite_dagster.records.errors import SelfsuiteError
-from selfsuite_dagster.records.task import Tool
+from selfsuite_dagster.records.task import Materials, Tool
 from selfsuite_dagster.worlds.protocol import ToolResult
 
 Call = Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
@@ -19,6 +20,18 @@ class Ended(Exception):
     def __init__(self, ending: Ending) -> None:
         super().__init__(f"The attempt is over: {ending.replace('_', ' ')}.")
         self.ending = ending
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What an agent is told before it starts."""
+
+    materials: Materials
+    conversation: bool
+    guidance: str
+
+    def text(self) -> str:
+        return Template(__file__, "agent").render(**vars(self)).system
 
 
 @dataclass(frozen=True)
@@ -81,15 +94,7 @@ class Scene:
             result = ToolResult("Not run: the task had ended.", error=True) if done else await toolbox.run(call)
             done = done or result.ends_attempt
             self.errors += result.error
-            replies.append(
-                Message(
-                    role="tool",
-                    content=result.content,
-                    tool_call_id=call.id,
-                    error=result.error,
-                    private=message.private,
-                )
-            )
+            replies.append(result.answering(call, message.private))
             self._add(replies[-1])
         self.steps += 1
         if done:

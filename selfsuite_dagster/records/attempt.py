@@ -8,7 +8,17 @@ from pydantic import JsonValue
 
 from selfsuite_dagster.records.base import Record
 
-Ending = Literal["customer_stop", "agent_stop", "step_limit", "error_limit", "context_overflow", "length_limit"]
+Ending = Literal[
+    "customer_stop",
+    "agent_stop",
+    "step_limit",
+    "error_limit",
+    "context_overflow",
+    "length_limit",
+    "empty_reply",
+    "interrupted",
+]
+"""`interrupted` is an attempt that was killed after a real write, and could not be retraced."""
 
 
 class ToolCall(Record):

@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from selfsuite_dagster.records.attempt import Attempt, Message
+from selfsuite_dagster.records.attempt import Attempt, Message, ToolCall
 from selfsuite_dagster.records.task import Materials, Task, Tool
 
 
@@ -42,6 +42,9 @@ class ToolResult:
     ends_attempt: bool = False
     unknown: bool = False
     """The tool hung or broke off, so nobody knows whether it took effect."""
+
+    def answering(self, call: ToolCall, private: bool = False) -> Message:
+        return Message(role="tool", content=self.content, tool_call_id=call.id, error=self.error, private=private)
 
 
 @dataclass(frozen=True)
