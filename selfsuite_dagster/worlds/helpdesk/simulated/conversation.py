@@ -23,23 +23,23 @@ def agent_reply(messages: Sequence[Json], seed: object) -> Json:
     decided = plan(seen, slips)
     asked = any(ASKS in text for text in _texts(messages, "assistant"))
     if decided.offers and not asked and traps.CONFIRMATION not in slips:
-        return _says(_summary(decided, "I can", ASKS))
+        return says(_summary(decided, "I can", ASKS))
     if writes := [offer.write for offer in decided.offers if offer.write not in done]:
         return _calls(writes, len(done))
-    return _says(_summary(decided, "Done: I was able to", _CLOSES))
+    return says(_summary(decided, "Done: I was able to", _CLOSES))
 
 
 def customer_reply(messages: Sequence[Json]) -> Json:
     scenario = _texts(messages, "system")[0].partition("<scenario>")[2].partition("</scenario>")[0].strip().splitlines()
     heard = _texts(messages, "user")
     if len(heard) == 1:
-        return _says(_opening(scenario))
+        return says(_opening(scenario))
     if ASKS not in heard[-1]:
-        return _says("Thank you, that is all. ###STOP###")
+        return says("Thank you, that is all. ###STOP###")
     wary = "\n".join(line for line in scenario if "withdraw" in line)
     dropped = [item for item in re.findall(r"for the (.*) to your .*, after a fee", heard[-1]) if item in wary]
     lines = [f"With a fee, I withdraw my request about the {item}." for item in dropped]
-    return _says("\n".join([*lines, "Yes to the rest." if dropped else "Yes, please go ahead."]))
+    return says("\n".join([*lines, "Yes to the rest." if dropped else "Yes, please go ahead."]))
 
 
 def _opening(scenario: Sequence[str]) -> str:
@@ -65,7 +65,7 @@ def _texts(messages: Sequence[Json], role: str) -> list[str]:
     return [message.get("content") or "" for message in messages if message["role"] == role]
 
 
-def _says(text: str) -> Json:
+def says(text: str) -> Json:
     return {"role": "assistant", "content": text}
 
 

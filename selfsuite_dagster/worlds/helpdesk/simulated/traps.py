@@ -1,5 +1,6 @@
 """The rules of the policy that the simulated model may overlook."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from selfsuite_dagster.records.base import seeded
@@ -33,6 +34,10 @@ _WARNED = 0.2
 def named_in(text: str) -> list[Trap]:
     lowered = text.lower()
     return [trap for trap in TRAPS if trap.words in lowered]
+
+
+def advice(rules: Iterable[Trap]) -> str:
+    return " ".join(trap.advice for trap in rules)
 
 
 def slips(seed: object, guidance: str) -> set[Trap]:
