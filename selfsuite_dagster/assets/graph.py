@@ -69,6 +69,10 @@ class Graph:
     def addresses_of(self, key: str) -> list[Address]:
         return [Address(key, partition) for partition in self.partitions[key]]
 
+    def ends(self) -> list[str]:
+        """The assets that are wanted for their own sake, and not only because another one reads them."""
+        return [key for key, step in self.steps.items() if step.worlds and not step.table]
+
     def label_paths(self, key: str) -> Iterator[tuple[Scope, tuple[str, ...]]]:
         """Each chain of assets from one that reads labels down to this one, with the scope that it reads."""
         step = self.steps[key]

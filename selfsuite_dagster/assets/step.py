@@ -146,3 +146,7 @@ class Step(Generic[T]):
     show: Callable[[T], Metadata] = lambda value: {}
     files: Callable[[T], Mapping[str, str | bytes]] = lambda value: {}
     """Readable copies to keep in the experiment's folder, by path. `{partition}` in a path is filled in."""
+
+    def seed(self, experiment: Experiment) -> int | str:
+        own = self.arm.seed if self.arm else None
+        return experiment.seed if own is None else f"{experiment.seed}/{own}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from selfsuite_dagster.records.errors import SelfsuiteError
+from selfsuite_dagster.records.errors import SelfsuiteError, Stop
 
 COMMANDS = ["init", "plan", "run", "status", "ui", "audit", "sql", "compare", "rescore", "label", "export"]
 
@@ -23,6 +23,9 @@ class _Commands(click.Group):
         except SelfsuiteError as error:
             click.echo(f"selfsuite: {error}", err=True)
             ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            click.echo("selfsuite: interrupted. Nothing is lost", err=True)
+            ctx.exit(Stop.exit_code)
 
 
 @click.group(cls=_Commands)

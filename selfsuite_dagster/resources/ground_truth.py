@@ -63,7 +63,7 @@ class ScopedTruth:
     source: LabelSource
     version: str
     """Changes when the labels of these tasks may have."""
-    _tasks: frozenset[str]
+    tasks: frozenset[str]
     _truth: Truth | None
     _expert: ExpertLabels
     _reads: list[str] = field(default_factory=list)
@@ -93,6 +93,6 @@ class ScopedTruth:
         return LabelLog(source=self.source, world=self.world, scope=self.scope, version=self.version, reads=reads)
 
     def _log(self, task: str) -> None:
-        if task not in self._tasks:
+        if task not in self.tasks:
             raise BoundaryViolation(f"'{task}' is not one of the {self.scope} tasks whose labels this asset may read")
         self._reads.append(task)

@@ -1,10 +1,11 @@
 """The store: every version of every partition, in a folder or a bucket.
 
-objects/<hash>.json                             contents and logs, by hash
-partitions/<asset>/<world>/<repeat>/<id>.json   a receipt for each fingerprint that was computed
+objects/<hash>                                     contents and logs (JSON) and readable copies
+partitions/<asset>/<world>/<repeat>/<id>.json      a receipt for each fingerprint that was computed
 partitions/<asset>/<world>/<repeat>/current.json   a copy of the receipt in use
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,17 +28,30 @@ class Store:
         if self._written_format.isdigit() and int(self._written_format) > FORMAT:
             raise BadInput(f"{root} has format {int(self._written_format)}, from a newer selfsuite. Upgrade to open it")
 
-    def save(self, address: Address, fingerprint: Fingerprint, value: Record, log: Log) -> Receipt:
+    def save(
+        self, address: Address, fingerprint: Fingerprint, value: Record, log: Log, files: Mapping[str, bytes]
+    ) -> Receipt:
         """The receipt is written last, so a kill leaves either a whole partition or none."""
         if self._written_format != b"%d" % FORMAT:
             self._written_format = b"%d" % FORMAT
             write_whole(self.root / "FORMAT", self._written_format)
-        receipt = Receipt(fingerprint=fingerprint, content=self._put(value), log=self._put(log))
+        receipt = Receipt(
+            fingerprint=fingerprint,
+            content=self._put(value.model_dump_json().encode()),
+            log=self._put(log.model_dump_json().encode()),
+            files={path: self._put(data) for path, data in files.items()},
+        )
         write_whole(self._receipt_path(address, fingerprint.id), receipt.model_dump_json().encode())
         return receipt
 
     def make_current(self, address: Address, receipt: Receipt) -> None:
         write_whole(self._receipt_path(address, "current"), receipt.model_dump_json().encode())
+
+    def publish(self, receipt: Receipt, folder: Path) -> None:
+        """Bring the readable copies in `folder` up to date."""
+        for path, content in receipt.files.items():
+            if (data := self._get(content)) is not None and read_if_there(folder / path) != data:
+                write_whole(folder / path, data)
 
     def current(self, address: Address) -> Receipt | None:
         return self._receipt(address, "current")
@@ -51,15 +65,16 @@ class Store:
         return None
 
     def is_intact(self, receipt: Receipt) -> bool:
-        return self._get(receipt.content) is not None and self._get(receipt.log) is not None
+        return all(
+            self._get(content) is not None for content in (receipt.content, receipt.log, *receipt.files.values())
+        )
 
     def load(self, content: str, kind: type[T]) -> T:
         if (data := self._get(content)) is None:
             raise BadInput(f"{self._object_path(content)} is damaged or missing. `selfsuite run` rebuilds it")
         return kind.model_validate_json(data)
 
-    def _put(self, value: Record) -> str:
-        data = value.model_dump_json().encode()
+    def _put(self, data: bytes) -> str:
         content = digest_bytes(data)
         if self._get(content) is None:
             write_whole(self._object_path(content), data)
@@ -76,7 +91,7 @@ class Store:
             return None
 
     def _object_path(self, content: str) -> Path | UPath:
-        return self.root / f"objects/{content}.json"
+        return self.root / f"objects/{content}"
 
     def _receipt_path(self, address: Address, name: str) -> Path | UPath:
         folders = [address.asset, *(str(part) for part in address.partition if part is not None)]

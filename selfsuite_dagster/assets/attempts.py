@@ -1,0 +1,17 @@
+"""What every asset that runs the agent declares."""
+
+from collections.abc import Mapping
+
+from selfsuite_dagster.agents.attempter import Attempter, attempt_settings, attempter_for
+from selfsuite_dagster.assets.step import Inputs, Place
+from selfsuite_dagster.experiment.model import Role
+
+ATTEMPT_ROLES: tuple[Role, ...] = ("agent", "customer")
+
+
+def attempter(inputs: Inputs) -> Attempter:
+    return attempter_for(inputs.world, inputs.world_settings, inputs.model, inputs.experiment.folder)
+
+
+def agent_settings(place: Place) -> Mapping[str, object]:
+    return attempt_settings(place.world, place.world_settings, place.experiment.folder)

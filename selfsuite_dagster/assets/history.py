@@ -1,0 +1,85 @@
+"""Records the store's partitions in Dagster's history, with the lineage that Dagster itself would give them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from selfsuite_dagster.assets.boundary import label_sources
+from selfsuite_dagster.assets.graph import Graph
+from selfsuite_dagster.assets.step import Markdown
+from selfsuite_dagster.resources.bundle import Resources
+from selfsuite_dagster.storage.receipt import Address, Log, Partition, Receipt
+
+DATA_VERSION = "dagster/data_version"
+MOST_ROWS = 200
+
+
+def asset_key(key: str) -> dg.AssetKey:
+    return dg.AssetKey.from_user_string(key)
+
+
+def partition_key(partition: Partition) -> str | None:
+    if partition.repeat is None or partition.world is None:
+        return partition.world
+    return dg.MultiPartitionKey({"world": partition.world, "repeat": str(partition.repeat)})
+
+
+def metadata(address: Address, receipt: Receipt, graph: Graph, resources: Resources) -> dict[str, Any]:
+    step, store = graph.steps[address.asset], resources.store
+    shown = dict(step.show(store.load(receipt.content, step.output)))
+    if graph.experiment.simulated:
+        shown["notice"] = "Made with the simulated model: a rehearsal, and no evidence for any method."
+    if calls := store.load(receipt.log, Log).calls:
+        shown["model calls"] = len(calls)
+    values = {name: metadata_value(value) for name, value in shown.items() if value not in (None, [])}
+    folder = graph.experiment.local_folder
+    return values | {path: dg.MetadataValue.path(folder / path) for path in list(receipt.files)[:3]}
+
+
+def metadata_value(value: object) -> Any:
+    if isinstance(value, Markdown):
+        return dg.MetadataValue.md(str(value))
+    if isinstance(value, list):
+        columns = [dg.TableColumn(name) for name in value[0]]
+        return dg.TableMetadataValue([dg.TableRecord(row) for row in value[:MOST_ROWS]], dg.TableSchema(columns))
+    return value
+
+
+class History:
+    def __init__(self, instance: dg.DagsterInstance, graph: Graph, resources: Resources) -> None:
+        self._instance, self._graph, self._resources = instance, graph, resources
+        self._versions: dict[str, dict[str | None, str | None]] = {}
+
+    def has(self, address: Address, receipt: Receipt) -> bool:
+        if address.asset not in self._versions:
+            self._versions[address.asset] = dict(self._recorded_versions(address))
+        return self._versions[address.asset].get(address.partition.key) == receipt.content
+
+    def materialization(self, address: Address, receipt: Receipt) -> dg.AssetMaterialization:
+        """Its parents must be in the history already. The tags' names are Dagster's own, pinned by a test."""
+        tags = {DATA_VERSION: receipt.content, "dagster/code_version": receipt.fingerprint.id}
+        pointer = str(self._instance.event_log_storage.get_maximum_record_id() or 0)
+        externals: dict[str, dict[str, str | None]] = {
+            source: {} for source in label_sources(address.asset, self._graph, self._resources)
+        }
+        for parent, contents in (externals | receipt.fingerprint.parents).items():
+            tags[f"dagster/input_data_version/{parent}"] = contents.get("") or "INITIAL"
+            tags[f"dagster/input_event_pointer/{parent}"] = pointer
+        return dg.AssetMaterialization(
+            asset_key(address.asset),
+            partition=partition_key(address.partition),
+            metadata=metadata(address, receipt, self._graph, self._resources),
+            tags=tags,
+        )
+
+    def _recorded_versions(self, address: Address) -> Iterator[tuple[str | None, str | None]]:
+        key = asset_key(address.asset)
+        if address.partition.key is None:
+            event = self._instance.get_latest_materialization_event(key)
+            if event and event.asset_materialization:
+                yield None, (event.asset_materialization.tags or {}).get(DATA_VERSION)
+            return
+        materialized = dg.DagsterEventType.ASSET_MATERIALIZATION
+        latest = self._instance.event_log_storage.get_latest_tags_by_partition(key, materialized, [DATA_VERSION])
+        yield from ((partition, tags.get(DATA_VERSION)) for partition, tags in latest.items())

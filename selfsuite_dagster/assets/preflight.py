@@ -1,0 +1,60 @@
+"""All that can be refused before a call is paid for."""
+
+from selfsuite_dagster.assets import jet
+from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES
+from selfsuite_dagster.assets.boundary import lineage_violations, overlap_violations
+from selfsuite_dagster.assets.project import Project
+from selfsuite_dagster.deploy.needs import check_window
+from selfsuite_dagster.experiment.model import SIMULATED
+from selfsuite_dagster.experiment.retry_arm import RetryArm
+from selfsuite_dagster.llm.checks import check_model
+from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.storage.receipt import Address
+from selfsuite_dagster.worlds.protocol import ReplayWorld
+
+
+def check_design(project: Project) -> None:
+    """Refuse an experiment that cannot be run as written, or whose results would be void."""
+    experiment, worlds = project.experiment, project.resources.worlds
+    for violation in lineage_violations(project.graph):
+        raise BadInput(f"arms.{violation.arm}: {violation.detail}")
+    for world in experiment.worlds:
+        worlds.split(world)
+    for name, arm in experiment.arms.items():
+        if isinstance(arm, RetryArm):
+            try:
+                _check_retry_arm(project, name, arm)
+            except BadInput as error:
+                raise BadInput(f"arms.{name}: {error}") from None
+    for violation in overlap_violations(project.freshness):
+        raise BadInput(f"arms.{violation.arm}: {violation.detail}")
+    jet.check(experiment, worlds)
+
+
+def _check_retry_arm(project: Project, name: str, arm: RetryArm) -> None:
+    worlds = project.resources.worlds
+    for address in project.graph.lineage(project.graph.addresses_of(f"deployment/{name}")):
+        access, world = project.graph.steps[address.asset].labels, str(address.partition.world)
+        if access and access.scope == "onboarding" and not worlds.split(world).onboarding:
+            raise BadInput(f"it needs labelled onboarding tasks, but worlds.{world}.onboarding_tasks is 0")
+        if access and access.scope == "scored" and project.resources.ground_truth.of(world) is None:
+            raise BadInput(f"an oracle needs ground truth, and the world '{world}' has none")
+    for world, repeat in project.graph.partitions[f"deployment/{name}"]:
+        check_window(arm, len(worlds.planned_ids(str(world), repeat or 0)))
+
+
+def check_models(project: Project, addresses: list[Address]) -> None:
+    """Refuse a model that these partitions may call and that cannot answer."""
+    experiment, resources = project.experiment, project.resources
+    for key, world in dict.fromkeys((address.asset, address.partition.world) for address in addresses):
+        step = project.graph.steps[key]
+        replayed = world is not None and isinstance(resources.worlds.world(world), ReplayWorld)
+        for role in step.roles:
+            model = experiment.model_for(role, step.arm)
+            # Few worlds score with a model, so an experiment may name none for that.
+            if (replayed and role in ATTEMPT_ROLES) or (role == "scorer" and not model.name):
+                continue
+            if model.name == SIMULATED and world and experiment.worlds[world].kind != "helpdesk":
+                raise BadInput(f"model: `{SIMULATED}` plays only the helpdesk world, so it cannot run '{world}'")
+            if model.name not in resources.model.local:
+                check_model(model, experiment.budget_usd)

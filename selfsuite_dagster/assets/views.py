@@ -1,0 +1,91 @@
+"""SQL over the current version of each partition, in an in-memory DuckDB."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from selfsuite_dagster.assets.boundary import deployment_key
+from selfsuite_dagster.assets.project import Project
+from selfsuite_dagster.records.analysis import Comparison
+from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.scores import TaskScore
+
+_TASK = {"arm": str, "world": str, "repeat": int, "task": str}
+_SCORE = {"reward": float, "success": bool}
+
+
+def run_query(project: Project, query: str) -> list[dict[str, Any]]:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        for name, view in VIEWS.items():
+            if re.search(rf"\b({name}|tables|show)\b", query, re.IGNORECASE):
+                database.from_arrow(view(project).__arrow_c_stream__()).create(name)
+        try:
+            result = database.execute(query)
+            columns, rows = [column[0] for column in result.description or ()], result.fetchall()
+        except duckdb.Error as error:
+            advice = f"\nThe views are {', '.join(VIEWS)}." if isinstance(error, duckdb.CatalogException) else ""
+            raise BadInput(f"{error}{advice}") from None
+    if doubled := [column for column in columns if columns.count(column) > 1]:
+        raise BadInput(f"two columns of the result are named '{doubled[0]}'. Rename one with AS")
+    return [dict(zip(columns, map(_plain, row), strict=True)) for row in rows]
+
+
+def _plain(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _scored_tasks(project: Project) -> Iterator[tuple[dict[str, Any], TaskScore]]:
+    for arm in project.experiment.arms:
+        regime = project.graph.regime(deployment_key(arm))
+        for partition in project.graph.partitions[f"scores/{arm}"]:
+            scores = project.current(f"scores/{arm}", partition)
+            for task in scores.tasks if scores else ():
+                yield {"arm": arm, **partition._asdict(), "task": task.task, "regime": regime}, task
+
+
+def _outcomes(project: Project) -> pl.DataFrame:
+    rows = [{**row, **vars(task.attempts[task.kept])} for row, task in _scored_tasks(project)]
+    return pl.DataFrame(rows, schema={**_TASK, **_SCORE, "regime": str})
+
+
+def _attempts(project: Project) -> pl.DataFrame:
+    rows = [
+        {**row, "attempt": number, "kept": number == task.kept, **vars(attempt)}
+        for row, task in _scored_tasks(project)
+        for number, attempt in enumerate(task.attempts)
+    ]
+    judged = {"verdict": str, "judge_score": float, "judge_verdicts": int, "abstentions": int}
+    return pl.DataFrame(
+        rows, schema={**_TASK, "attempt": int, "kept": bool, **_SCORE, "ending": str, **judged, "regime": str}
+    )
+
+
+def _calls(project: Project) -> pl.DataFrame:
+    rows = (
+        {**call._asdict(), **call.sample, "settings": json.dumps(call.settings)}
+        for call in project.resources.model.journal.calls()
+    )
+    sample = {"world": str, "repeat": int, "task": str, "attempt": int, "round": int}
+    tokens = dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens"), int)
+    return pl.DataFrame(
+        rows, schema={"key": str, "role": str, "model": str, **sample, **tokens, "usd": float, "settings": str}
+    )
+
+
+def _comparisons(project: Project) -> pl.DataFrame:
+    summary = project.current("summary")
+    rows = [comparison.model_dump() for comparison in summary.comparisons] if summary else []
+    return pl.DataFrame(rows, schema=list(Comparison.model_fields), infer_schema_length=None)
+
+
+VIEWS: dict[str, Callable[[Project], pl.DataFrame]] = {
+    "outcomes": _outcomes,
+    "attempts": _attempts,
+    "calls": _calls,
+    "comparisons": _comparisons,
+}

@@ -1,0 +1,59 @@
+"""Runs `refresh_stale` in this process, with a progress bar."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+import rich.progress
+from rich.console import Console
+
+from selfsuite_dagster.assets.instance import open_instance, process_tags
+from selfsuite_dagster.assets.job import Selection, refresh_job
+from selfsuite_dagster.assets.progress import Progress
+from selfsuite_dagster.assets.project import Project
+from selfsuite_dagster.assets.refresh import Outcome, Refresh
+from selfsuite_dagster.storage.receipt import Address
+
+_QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
+
+
+class _ShownProgress(Progress):
+    def __init__(self) -> None:
+        super().__init__()
+        console = Console(stderr=True)
+        columns = rich.progress.BarColumn(), rich.progress.MofNCompleteColumn(), rich.progress.TimeElapsedColumn()
+        self.bar = rich.progress.Progress(
+            "partitions",
+            *columns,
+            console=console,
+            transient=True,
+            refresh_per_second=2,
+            disable=not console.is_terminal,
+        )
+        self._task = self.bar.add_task("", total=None)
+
+    def start(self, due: Sequence[Address], refresh: Refresh) -> None:
+        super().start(due, refresh)
+        self.bar.update(self._task, total=len(self.due))
+
+    def add(self, outcome: Outcome) -> str | None:
+        milestone = super().add(outcome)
+        self.bar.update(self._task, completed=self.done)
+        if milestone and self.bar.disable:
+            self.bar.console.print(milestone, highlight=False)
+        return milestone
+
+
+def run_job(project: Project, selection: Selection) -> Progress:
+    progress = _ShownProgress()
+    with open_instance(project.experiment) as instance, progress.bar:
+        try:
+            refresh_job(project.graph, progress).execute_in_process(
+                dg.RunConfig(ops={"refresh": selection}, loggers=_QUIET),
+                instance=instance,
+                resources=vars(project.resources),
+                tags=process_tags(),
+            )
+        except (dg.Failure, dg.DagsterExecutionInterruptedError):
+            if not progress.problems():
+                raise
+    return progress

@@ -1,0 +1,32 @@
+"""`selfsuite ui`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from selfsuite_dagster.cli.options import experiment_file
+
+
+@click.command()
+@experiment_file
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def command(file: Path, port: int) -> None:
+    """Open the Dagster UI on this experiment and its history."""
+    from selfsuite_dagster.assets.instance import dagster_home, open_instance
+    from selfsuite_dagster.assets.preflight import check_design
+    from selfsuite_dagster.assets.project import Project
+
+    project = Project.open(file)
+    check_design(project)
+    open_instance(project.experiment).dispose()
+    click.echo(f"Dagster will be at http://127.0.0.1:{port}. Ctrl-C stops it.")
+    environment = {
+        "DAGSTER_HOME": str(dagster_home(project.experiment)),
+        "SELFSUITE_EXPERIMENT": str(file.resolve()),
+        "DAGSTER_DISABLE_TELEMETRY": "1",
+    }
+    serve = ["dev", "--module-name", "selfsuite_dagster.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    python = [sys.executable, "-W", "ignore", "-m", "dagster"]  # Dagster warns that it prefers its `dg` command.
+    os.execve(sys.executable, [*python, *serve, "--log-level", "warning"], os.environ | environment)
