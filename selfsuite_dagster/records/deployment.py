@@ -14,6 +14,10 @@ class JudgedAttempt(Record):
     feedback: str = ""
     """What the agent was told before this attempt about the one before."""
 
+    @property
+    def outcome(self) -> str | None:
+        return self.verdict.outcome if self.verdict else None
+
 
 class TaskRun(Record):
     task: str
@@ -23,6 +27,8 @@ class TaskRun(Record):
     why_kept: str
     lessons: tuple[Lesson, ...] = ()
     """The lessons retrieved for the task, with their ledgers at that time."""
+    skipped: tuple[str, ...] = ()
+    """Steps, such as `retrieve` or `learn`, that the task went without because the model gave no usable reply."""
 
 
 class SuiteRevision(Record):

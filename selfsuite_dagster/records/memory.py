@@ -16,6 +16,10 @@ class Lesson(Record):
     helps: int = 0
     hurts: int = 0
 
+    @property
+    def net(self) -> int:
+        return self.helps - self.hurts
+
 
 class Lessons(Record):
     lessons: tuple[Lesson, ...] = ()
@@ -28,6 +32,10 @@ class Bullet(Record):
     text: str
     helpful: int = 0
     harmful: int = 0
+
+    @property
+    def net(self) -> int:
+        return self.helpful - self.harmful
 
 
 class Playbook(Record):

@@ -1,8 +1,8 @@
 """The suite that the architect authors (SelfSuite, section 4.1)."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from selfsuite_dagster.records.base import Record
 
@@ -14,7 +14,7 @@ class Judge(Record):
     system_prompt: str
     user_template: str
     """Text with the slots {task}, {trajectory}, {policy}, {tools}, {lessons}, {brief} and {state}."""
-    weight: float = Field(gt=0)
+    weight: float = Field(gt=0, le=1000)
     folding: Literal["veto", "soft"]
 
 
@@ -30,12 +30,21 @@ class RetryPolicy(Record):
 
 
 class Suite(Record):
-    judges: tuple[Judge, ...] = Field(min_length=1)
+    judges: tuple[Judge, ...] = Field(min_length=1, max_length=8)
+    """Few, since calibration tries every subset."""
     brief_policy: str
     aggregation: Aggregation
     threshold: float = Field(ge=0, le=1)
     families: tuple[Family, ...] = Field(min_length=1)
     retry: RetryPolicy
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for kind, parts in (("judges", self.judges), ("families", self.families)):
+            names = [part.name for part in parts]
+            if doubled := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"two {kind} are named {doubled[0]!r}")
+        return self
 
 
 class Confusion(Record):

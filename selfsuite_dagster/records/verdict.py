@@ -15,6 +15,8 @@ class Brief(Record):
     items: tuple[BriefItem, ...]
     dropped: tuple[BriefItem, ...] = ()
     """Items whose quote is not in the instruction, or that grounding found unsupported."""
+    unreadable: bool = False
+    """The model gave no usable brief or grounding, so the judges went without one."""
 
 
 class JudgeVerdict(Record):
@@ -32,3 +34,12 @@ class Verdict(Record):
     brief: Brief | None = None
     missing_actions: tuple[str, ...] = ()
     """Required actions that the brief's gate found never occurred."""
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """Why the attempt failed. Where only the threshold failed it, the lowest score has the reason."""
+        if self.outcome != "fail":
+            return ()
+        heard = sorted((judge for judge in self.judges if not judge.abstained), key=lambda judge: judge.score)
+        objections = (*self.missing_actions, *(judge.reason for judge in heard if not judge.passed))
+        return objections or tuple(judge.reason for judge in heard[:1])

@@ -1,0 +1,54 @@
+"""What an arm can call and run, so that a change to anything else leaves its results fresh."""
+
+from selfsuite_dagster.experiment.model import Role
+from selfsuite_dagster.experiment.retry_arm import RetryArm
+from selfsuite_dagster.records.errors import BadInput
+
+
+def roles_of(arm: RetryArm) -> tuple[Role, ...]:
+    """The scorer is not among them: it belongs to whoever supplies the oracle."""
+    retries = arm.attempts > 1
+    curates = arm.memory == "playbook" and arm.learns
+    needed: dict[Role, bool] = {
+        "agent": True,
+        "customer": True,
+        "architect": arm.revise_every is not None,
+        "brief": arm.briefing or (arm.judged_by == "suite" and arm.brief),
+        "judge": arm.judged_by is not None,
+        "feedback": arm.judged_by is not None and retries,
+        "memory": arm.memory == "lessons",
+        "reflector": curates,
+        "curator": curates,
+        "selector": arm.selector == "pairwise" and retries,
+    }
+    return tuple(role for role, is_needed in needed.items() if is_needed)
+
+
+def code_of(arm: RetryArm) -> tuple[str, ...]:
+    """Files and folders of this package, less those of the attempter, which fingerprints itself."""
+    roles = roles_of(arm)
+    asks = ("suite/views.py", "suite/replies.py")
+    memory = (*asks, "memory/protocol.py", "memory/grades.py", "records/memory.py")
+    needed = [
+        (True, ("deploy",)),
+        ("architect" in roles, (*asks, "suite/architect.py", "suite/disputes.py")),
+        ("brief" in roles, (*asks, "suite/brief.py")),
+        (arm.judged_by is not None, ("records/verdict.py",)),
+        (arm.judged_by == "suite", (*asks, "suite/judging.py", "suite/folding.py")),
+        ("feedback" in roles, (*asks, "suite/feedback.py", "suite/selection.py", "suite/folding.py")),
+        ("selector" in roles, ("suite/pairwise.py", "suite/effects.py")),
+        (arm.thrifty, ("suite/effects.py",)),
+        (arm.memory == "lessons", (*memory, "memory/lessons.py", "memory/ledger.py", "memory/retrieval.py")),
+        (arm.memory == "playbook", (*memory, "memory/ace.py", "memory/playbook.py")),
+    ]
+    return tuple(sorted({name for is_needed, names in needed if is_needed for name in names}))
+
+
+def check_window(arm: RetryArm, task_count: int) -> None:
+    """Refuse a window that closes too late for any of a repeat's tasks to meet a revised suite."""
+    if arm.revise_every is not None and arm.revise_every >= task_count:
+        remedy = f"Set it to {task_count - 1} or less, or give" if task_count > 1 else "Give"
+        raise BadInput(
+            f"`revise_every: {arm.revise_every}` cannot fire: a repeat has {task_count} tasks, so none would meet "
+            f"a revised suite. {remedy} each repeat more tasks."
+        )
