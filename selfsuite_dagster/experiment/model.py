@@ -1,6 +1,7 @@
 """Which model answers, and how it is called."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -30,10 +31,11 @@ SIMULATED = "simulated"
 
 def checked_url(url: str) -> str:
     """The messages of this check and the next leave the value out, since it may hold a secret."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
-        raise ValueError("expected a URL such as http://127.0.0.1:8000/v1")
-    return url
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
+            return url
+    raise ValueError("expected a URL such as http://127.0.0.1:8000/v1")
 
 
 def _variable_name(name: str) -> str:
@@ -68,7 +70,7 @@ class ModelSettings(Record):
     reasoning_effort: str | None = None
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
-    extra_body: Annotated[dict[str, Any], AfterValidator(_only_extras)] = {}
+    extra_body: Annotated[dict[str, Any], AfterValidator(_only_extras)] = Field(default_factory=dict)
     timeout_seconds: float = Field(300, gt=0)
     price: Price | None = None
 

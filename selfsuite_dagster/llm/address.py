@@ -34,14 +34,17 @@ def identity(settings: ModelSettings) -> dict[str, object]:
     return known | {name: value for name, value in options.items() if value is not None}
 
 
+def is_openai(settings: ModelSettings) -> bool:
+    return f".{urlsplit(url_of(settings)).hostname}".endswith(".api.openai.com")
+
+
 def api_key(settings: ModelSettings) -> str | None:
     """OPENAI_API_KEY goes to no server that a file names, unless the file names that variable too."""
-    is_openai = f".{urlsplit(url_of(settings)).hostname}".endswith(".api.openai.com")
-    if settings.base_url and not settings.api_key_env and not is_openai:
+    if settings.base_url and not settings.api_key_env and not is_openai(settings):
         return None
     variable = settings.api_key_env or "OPENAI_API_KEY"
     key = os.environ.get(variable, "").strip()
-    if not key and (settings.api_key_env or is_openai):
+    if not key and (settings.api_key_env or is_openai(settings)):
         raise BadInput(f"the model '{settings.name}' needs a key: set the environment variable {variable}")
     if not (key.isascii() and key.isprintable()):
         raise BadInput(f"the environment variable {variable} holds characters that no key has")

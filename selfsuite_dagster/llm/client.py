@@ -66,6 +66,8 @@ class Client:
         """Have the replies behind a failure asked afresh next time. Their cost stays counted."""
         if isinstance(error, UnusableReply):
             await self.journal.forget(error.calls)
+        elif error.__cause__:
+            await self.forget(error.__cause__)
 
     async def close(self) -> None:
         self.stop("the run has ended")

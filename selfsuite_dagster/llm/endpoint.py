@@ -1,9 +1,7 @@
 """One model on one server: a single try at a request, over HTTP."""
 
 import asyncio
-import re
 from collections.abc import Set
-from urllib.parse import parse_qsl
 
 import httpx2
 import openai
@@ -11,7 +9,7 @@ import orjson
 
 from selfsuite_dagster.experiment.model import ModelSettings
 from selfsuite_dagster.llm import chat_api, responses_api
-from selfsuite_dagster.llm.address import api_key, url_of
+from selfsuite_dagster.llm.address import api_key, is_openai, public_url, url_of
 from selfsuite_dagster.llm.call import CHARACTERS_PER_TOKEN, Answer, Json, Request, Usage
 from selfsuite_dagster.llm.dialect import CHAT_API, Adapted, adapted, refused_part
 from selfsuite_dagster.llm.faults import Fault, fault_of
@@ -24,18 +22,21 @@ TRUNCATING = (
 
 class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
-        url, _, query = url_of(settings).partition("?")
-        key = api_key(settings)
-        self._headers: openai._types.Headers = {"Content-Type": "application/json"}
-        if not key:
-            self._headers = {**self._headers, "Authorization": openai.omit}
+        url, key = httpx2.URL(url_of(settings)), api_key(settings)
+        # The SDK would send OpenAI's account names, from the environment, to any server.
+        unsent = [] if is_openai(settings) else ["OpenAI-Organization", "OpenAI-Project"]
+        unsent += [] if key else ["Authorization"]
+        self._headers: dict[str, str | openai.Omit] = dict.fromkeys(unsent, openai.omit)
         self._sdk = openai.AsyncOpenAI(
-            base_url=url,
+            base_url=public_url(settings),
             api_key=key or "none",
-            default_query=dict(parse_qsl(query)),
+            default_query=dict(url.params),
             max_retries=0,
             timeout=None,
-            http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=4096, keepalive_expiry=4)),
+            http_client=openai.DefaultAioHttpClient(
+                auth=(url.username, url.password) if url.userinfo else None,
+                limits=httpx2.Limits(max_connections=4096, keepalive_expiry=4),
+            ),
         )
         self._refused: set[str] = set()
         self.answered = 0
@@ -81,7 +82,7 @@ class Endpoint:
             raise fault_of(error.status_code, _complaint(error.body), error.response.headers) from None
         except openai.APIConnectionError as error:
             cause = str(error.__cause__ or error)
-            raise Fault("unreachable" if re.search("Cannot connect", cause) else "broken", cause) from None
+            raise Fault("unreachable" if "Cannot connect" in cause else "broken", cause) from None
         except TimeoutError:
             raise Fault("busy", f"no answer within {timeout_seconds:g} s") from None
         return _parsed(response)

@@ -130,7 +130,7 @@ class Journal:
         parts = {hash_: data for write in writes for hash_, data in write.parts if hash_ not in self._stored_parts}
         with db.transaction(self._engine) as connection:
             # Writers queue for this row first, so they cannot deadlock on the others.
-            dollars = sum(call["usd"] or 0.0 for call in paid)
+            dollars = sum(write.call.usd or 0.0 for write in writes if write.call)
             connection.execute(_ADD_TO_TOTALS, {"more_calls": len(paid), "more_usd": dollars})
             if forgotten := [write.key for write in writes if write.value is None]:
                 connection.execute(db.entries.delete().where(db.entries.c.key.in_(forgotten)))

@@ -13,7 +13,7 @@ from selfsuite_dagster.llm.call import Json, Reply, Request, Sample
 from selfsuite_dagster.llm.client import Client
 from selfsuite_dagster.llm.errors import ContextOverflow, CutOff, UnusableReply
 from selfsuite_dagster.llm.prompts import Prompt
-from selfsuite_dagster.llm.replies import read_json, schema_of, with_unique_ids, without_thoughts
+from selfsuite_dagster.llm.replies import next_turn, read_json, schema_of, without_thoughts
 from selfsuite_dagster.llm.shortening import shortenings
 from selfsuite_dagster.records.attempt import Message
 from selfsuite_dagster.records.base import Record, digest
@@ -57,7 +57,7 @@ class Model:
             keys.append(request.key)
             if reply.cut:
                 raise CutOff(f"the {role}'s reply is unusable: {_CUT}", keys)
-            message = with_unique_ids(reply.message, messages)
+            message = next_turn(reply.message, messages)
             if message.content or message.tool_calls:
                 return message
         raise UnusableReply(f"the {role}'s reply was empty {ASKS} times", keys)
@@ -146,7 +146,7 @@ class Model:
         if role not in self.settings:
             raise LookupError(f"the role '{role}' was not declared, so its model is in no fingerprint")
         settings = self.settings[role]
-        if role == "judge" and "temperature" not in settings.model_fields_set:
+        if role == "judge" and settings.temperature is None:
             return settings.model_copy(update={"temperature": 0.0})
         return settings
 

@@ -2,43 +2,59 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from selfsuite_dagster.llm.call import Json
-from selfsuite_dagster.llm.wire import is_json_object
 from selfsuite_dagster.records.attempt import Message
 
 T = TypeVar("T", bound=BaseModel)
 
 _TAG = r"(?:think|thinking|reasoning)"
-_THOUGHT = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
-_END_OF_THOUGHT = re.compile(rf"</{_TAG}>", re.IGNORECASE)
-_OBJECT_START = re.compile(r"""\{\s*["'}]""")
+_PIECE = re.compile(
+    r'(?P<quoted>(?<=[:\[,])\s*"(?:[^"\\]|\\.)*+"(?=\s*[,\]}]))'  # A tag in a JSON string is only text.
+    rf"|(?P<thought><{_TAG}>.*?(?:</{_TAG}>|\Z))"
+    rf"|(?P<end></{_TAG}>)",  # Some chat templates put the opening tag in the prompt.
+    re.DOTALL | re.IGNORECASE,
+)
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def without_thoughts(text: str) -> str:
-    if is_json_object(text):  # Any tag in it is quoted text.
-        return text.strip()
-    # Some chat templates write the opening tag into the prompt, so only the closing one comes back.
-    return _END_OF_THOUGHT.split(_THOUGHT.sub("", text))[-1].strip()
+    kept, position = "", 0
+    for piece in _PIECE.finditer(text):
+        if piece.lastgroup != "quoted":
+            kept = kept + text[position : piece.start()] if piece.lastgroup == "thought" else ""
+            position = piece.end()
+    return (kept + text[position:]).strip()
+
+
+def _objects(text: str) -> Iterator[tuple[str, Json | None]]:
+    """The text of each outermost JSON object, and its value unless it is malformed."""
+    end = 0
+    while start := _OBJECT_START.search(text, end):
+        try:
+            value, end = _DECODER.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            value, end = None, error.pos
+        except RecursionError:
+            value, end = None, len(text)
+        yield text[start.start() : end], value
 
 
 def read_json(text: str, kind: type[T]) -> T:
-    """The last object that speaks of the kind's fields. An earlier draft never stands in for a bad final answer."""
-    final, position = None, 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            value, position = json.JSONDecoder(strict=False).raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            raise ValueError("its JSON is malformed") from None
-        if final is None or value.keys() & kind.model_fields.keys():
-            final = value
-    if final is None:
+    """The last object that names one of the kind's fields. An earlier draft never stands in for a bad answer."""
+    objects = list(_objects(text))
+    if not objects:
         raise ValueError("it holds no JSON object")
+    answers = [value for source, value in objects if any(f'"{name}"' in source for name in kind.model_fields)]
+    final = answers[-1] if answers else objects[-1][1]
+    if final is None:
+        raise ValueError("its JSON is malformed")
     try:
         return kind.model_validate_json(json.dumps(final), extra="ignore")
     except ValidationError as error:
@@ -68,8 +84,8 @@ def _make_strict(schema: Any) -> bool:
     return all([closed and "prefixItems" not in schema, *map(_make_strict, inner)])
 
 
-def with_unique_ids(reply: Message, history: Sequence[Message]) -> Message:
-    """Some servers give tool calls no id, or the same one each time."""
+def next_turn(reply: Message, history: Sequence[Message]) -> Message:
+    """The reply without thoughts, and with unique ids. Some servers give calls no id, or always the same."""
     taken = {"", *(call.id for message in history for call in message.tool_calls)}
     calls = []
     for call in reply.tool_calls:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar, cast
 
+from selfsuite_dagster.llm.errors import UnusableReply
 from selfsuite_dagster.records.errors import Stop
 
 T = TypeVar("T")
@@ -14,5 +15,8 @@ async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
     results = await asyncio.gather(*awaitables, return_exceptions=True)
     if errors := [result for result in results if isinstance(result, BaseException)]:
         # A stop reaches every task, so any other error says more.
-        raise min(errors, key=lambda error: isinstance(error, Stop | asyncio.CancelledError))
+        first = min(errors, key=lambda error: isinstance(error, Stop | asyncio.CancelledError))
+        if isinstance(first, UnusableReply):
+            first.calls = tuple(key for error in errors if isinstance(error, UnusableReply) for key in error.calls)
+        raise first
     return cast(list[T], results)

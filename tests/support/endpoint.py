@@ -31,6 +31,16 @@ def error(status, message, headers=None, **details):
 OVERFLOW = error(400, "This model's maximum context length is 8192 tokens.", code="context_length_exceeded")
 DROP = object()
 HANG = object()
+PASSING_FAULTS = [
+    error(429, "Rate limit reached.", {"Retry-After": "0"}),
+    error(500, "The server had an error."),
+    Http(502, "<html>Bad Gateway</html>"),
+    error(503, "Overloaded."),
+    Http(200, "<html>Please sign in</html>"),
+    Http(200, {"choices": []}),
+    error(200, "The upstream provider failed."),
+    DROP,
+]
 
 
 def call(name, /, **arguments):
