@@ -85,7 +85,7 @@ def _json(arguments: dict[str, Any]) -> str:
 
 
 def _shown(text: str) -> str:
-    over = len(text) - MAX_READ_CHARACTERS
     # Indenting later lines keeps a record's text from posing as another read.
-    kept = "\n    ".join(text[:MAX_READ_CHARACTERS].splitlines())
-    return f"{kept}\n[cut: {over} more characters]" if over > 0 else kept
+    text = "\n    ".join(text.splitlines())
+    over = len(text) - MAX_READ_CHARACTERS
+    return f"{text[:MAX_READ_CHARACTERS]}\n[cut: {over} more characters]" if over > 0 else text

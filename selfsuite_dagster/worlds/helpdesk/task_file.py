@@ -1,9 +1,9 @@
 """A JSONL file of helpdesk tasks, in place of the generated ones."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue, ValidationError, model_validator
 
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.worlds.helpdesk.shop import Case
@@ -14,6 +14,16 @@ MAX_MEGABYTES = 50
 class Line(Case):
     truth: JsonValue
     """Opaque here: only `truth.py` reads it."""
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        if not (self.id.strip() and self.scenario.strip()):
+            raise ValueError("the id and the scenario must not be blank")
+        if strays := {order.customer_id for order in self.orders} - {account.customer_id for account in self.accounts}:
+            raise ValueError(f"an order belongs to {min(strays)}, who has no account")
+        if len({order.order_id for order in self.orders}) < len(self.orders):
+            raise ValueError("two orders have the same id")
+        return self
 
 
 L = TypeVar("L", bound=Case)

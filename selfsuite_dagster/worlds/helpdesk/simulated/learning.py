@@ -24,7 +24,7 @@ def ranking(asked: Asked) -> Json:
 def lessons(asked: Asked) -> Json:
     attempts = asked.blocks("attempt")
     known = traps.named_in(asked.block("lessons"))
-    found = {trap: ("do", "strategies") for trap in Review.of(attempts[-1]).avoided()[:1]}
+    found = dict.fromkeys(Review.of(attempts[-1]).avoided()[:1], ("do", "strategies"))
     found |= {trap: ("avoid", "common_mistakes") for attempt in attempts for trap in _faults(asked, attempt)}
     new = [
         {"text": trap.advice, "polarity": polarity, "section": section}
