@@ -10,12 +10,12 @@ import orjson
 
 from selfsuite_dagster.records.base import seeded
 from selfsuite_dagster.records.errors import BadInput
-from selfsuite_dagster.worlds.helpdesk.simulated import judging, learning
+from selfsuite_dagster.worlds.helpdesk.simulated import evolving, judging, learning
 from selfsuite_dagster.worlds.helpdesk.simulated.conversation import agent_reply, customer_reply, says
 from selfsuite_dagster.worlds.helpdesk.simulated.reading import Asked
 from selfsuite_dagster.worlds.helpdesk.simulated.solver import Json
 
-_BY_SCHEMA: dict[str, Callable[[Asked], Json]] = {
+_BY_SCHEMA: dict[str | None, Callable[[Asked], Json]] = {
     "SuiteSpec": judging.suite,
     "MonolithicSuiteSpec": judging.monolithic_suite,
     "BriefDraft": judging.brief,
@@ -31,6 +31,9 @@ _BY_SCHEMA: dict[str, Callable[[Asked], Json]] = {
     "Reflection": learning.reflection,
     "PlaybookDeltas": learning.deltas,
     "PlaybookRewrite": learning.rewritten_playbook,
+    "Rewrite": evolving.rewritten_judge,
+    "PromptRewrite": evolving.rewritten_prompt,
+    None: evolving.assessment,
 }
 
 
@@ -44,5 +47,5 @@ def simulated_reply(request_body: Json) -> Json:
     if schema is None and "<scenario>" in system:
         return customer_reply(messages)
     if schema not in _BY_SCHEMA:
-        raise BadInput(f"The model 'simulated' cannot answer a request for {schema or 'free text'}. Use a real model.")
+        raise BadInput(f"The model 'simulated' cannot answer a request for {schema}. Use a real model.")
     return says(orjson.dumps(_BY_SCHEMA[schema](Asked(system, user, seeded(seed, system, user)))).decode())

@@ -1,7 +1,7 @@
 """How the simulated model reads a prompt and finds the slips in a transcript."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from random import Random
@@ -37,24 +37,29 @@ class Asked:
 class Review:
     seen: Seen
     writes: list[Call]
-    confirmed: bool
+    asked_first: bool
 
     @classmethod
     def of(cls, transcript: str) -> "Review":
         def turns(speaker: str) -> list[str]:
             return re.findall(rf"^\[{speaker}\] (.*(?:\n    .*)*)", transcript, re.MULTILINE)
 
-        calls = (text.removesuffix(")").partition("(") for text in turns("agent calls"))
-        writes = [
-            Call(name, json_object(text) or {}) for name, _, text in calls if not name.startswith(("get", "find"))
-        ]
-        return cls(Seen.of(turns("customer"), turns("tool result")), writes, ASKS in transcript or not writes)
+        calls = (text.removesuffix(")").partition("(")[::2] for text in turns("agent calls"))
+        return cls(Seen.of(turns("customer"), turns("tool result")), _writes(calls), ASKS in transcript)
+
+    @classmethod
+    def of_steps(cls, text: str) -> "Review":
+        """From a trajectory as JET's judges show it, one step a line."""
+        steps = [step for step in map(json_object, text.splitlines()) if step and "action" in step]
+        heard = [line for step in steps for line in step["observation"].splitlines()]
+        calls = ((call["name"], call["arguments"]) for step in steps for call in step["action"]["calls"])
+        return cls(Seen.of((line for line in heard if not line.startswith("{")), heard), _writes(calls), ASKS in text)
 
     def slips(self) -> list[Trap]:
         """The fewest overlooked rules that account for the writes."""
         suspects = (slips for size in range(4) for slips in combinations(TRAPS, size))
         found = next((slips for slips in suspects if self._writes_with(slips) == self.writes), ())
-        return [*found] if self.confirmed else [*found, CONFIRMATION]
+        return [*found, CONFIRMATION] if self.writes and not self.asked_first else [*found]
 
     def noticed(self, rng: Random, among: Sequence[Trap] = TRAPS) -> list[Trap]:
         """The slips as a fallible reader finds them."""
@@ -67,3 +72,7 @@ class Review:
 
     def _writes_with(self, slips: Sequence[Trap]) -> list[Call]:
         return [offer.write for offer in plan(self.seen, slips).offers]
+
+
+def _writes(calls: Iterable[tuple[str, str]]) -> list[Call]:
+    return [Call(name, json_object(text) or {}) for name, text in calls if not name.startswith(("get_", "find_"))]
