@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
 from selfsuite_dagster.experiment.arm import Arm
+from selfsuite_dagster.experiment.judge import JudgeSettings
 from selfsuite_dagster.experiment.model import EXPERIMENT_ROLES, SIMULATED, ModelSettings, Role
 from selfsuite_dagster.experiment.retry_arm import RetryArm
 from selfsuite_dagster.experiment.search_arm import SearchArm
@@ -25,7 +26,8 @@ class Experiment(Record):
     model: ModelSettings | None = None
     roles: dict[Role, ModelSettings] = {}
     worlds: dict[Name, WorldSettings] = Field(min_length=1)
-    arms: dict[ArmName, RetryArm | SearchArm] = Field(min_length=1)
+    judges: JudgeSettings = JudgeSettings()
+    arms: dict[ArmName, RetryArm | SearchArm] = Field({}, validate_default=True)
     baseline: str
     pairs: tuple[tuple[str, str], ...] = ()
     """Further comparisons, each an arm and the arm that it is measured against."""
@@ -35,6 +37,13 @@ class Experiment(Record):
     """The variable that holds a Postgres URL for the journal, in place of SQLite."""
     folder: Path = Field(exclude=True)
     """Where the file lies. Relative paths start here."""
+
+    @field_validator("arms")
+    @classmethod
+    def _something_to_run(cls, arms: dict[str, Arm], info: ValidationInfo) -> dict[str, Arm]:
+        if not arms and "judges" in info.data and not info.data["judges"].worlds:
+            raise ValueError("at least one arm is required, unless `judges.worlds` asks for a judge alone")
+        return arms
 
     @property
     def local_folder(self) -> Path:

@@ -15,6 +15,8 @@ class SearchArm(Arm, SearchSettings):
     """The rounds on labelled source tasks that make the warm start."""
     best_of_n: bool = False
     """Make every proposal from the start, in ignorance of the others."""
+    asks: int = Field(20, ge=0, le=1000)
+    """The model calls that a rewritten program may make in an episode."""
 
     judge: Literal[JudgeName, "self", "none"] = "evolved"
     feedback: Literal["diagnostics", "scalar"] = "diagnostics"
@@ -29,6 +31,12 @@ class SearchArm(Arm, SearchSettings):
         if self.judge == "none" and self.rounds:
             raise ValueError("an arm without a judge cannot choose between programs. Give it a judge or `rounds: 0`")
         return self
+
+    @property
+    def asks_allowed(self) -> int:
+        """The seed programs call no model, so only one that a model has rewritten can."""
+        rewritten = self.proposer != "numeric" and (self.rounds > 0 or self.start == "warm")
+        return self.asks if rewritten else 0
 
 
 _LABELLED = SearchArm(regime="source-labelled")

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from selfsuite_dagster.records.attempt import Attempt
+from selfsuite_dagster.records.attempt import Attempt, Ending
 from selfsuite_dagster.records.base import Record
 
 Trajectory = dict[str, Any]
@@ -18,6 +18,8 @@ class Judgement(Record):
     failure: str
     reason: str
     repair: str
+    crashed: bool = False
+    """The judge's code failed on this trajectory, which counts as a score of 0."""
 
 
 class Candidate(Record):
@@ -46,10 +48,11 @@ class Outcome(Record):
     end_state: JsonValue
     crashed: bool = False
     judge_score: float | None = None
+    judge_crashed: bool = False
 
     def as_attempt(self) -> Attempt:
         """The form in which ground truth scores it."""
-        ending: Literal["error_limit", "agent_stop"] = "error_limit" if self.crashed else "agent_stop"
+        ending: Ending = "error_limit" if self.crashed else "agent_stop"
         return Attempt(task=self.task, request="", messages=(), ending=ending, end_state=self.end_state)
 
 

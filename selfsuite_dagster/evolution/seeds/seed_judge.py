@@ -1,5 +1,6 @@
 """A judge in three stages: gather evidence, have a model assess it, and adjust the model's score."""
 
+# ruff: noqa: F821
 import json
 import re
 
