@@ -1,6 +1,7 @@
 """Dollars for tokens: the price in the experiment file, else the list price that genai-prices knows."""
 
 from functools import cache
+from importlib.metadata import version
 
 from selfsuite_dagster.experiment.model import SIMULATED, ModelSettings
 from selfsuite_dagster.llm.address import public_url
@@ -26,6 +27,11 @@ def usd(settings: ModelSettings, usage: Usage) -> float | None:
         )
         return float(genai_prices.calc_price(tokens, settings.name, provider_id=provider).total_price)
     return None
+
+
+def price_version(settings: ModelSettings) -> object:
+    """Changes whenever the model's price may have, without loading the price list."""
+    return settings.price or f"as listed in genai-prices {version('genai-prices')}"
 
 
 def has_price(settings: ModelSettings) -> bool:
