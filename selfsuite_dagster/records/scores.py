@@ -21,6 +21,10 @@ class TaskScore(Record):
     attempts: tuple[AttemptScore, ...]
     kept: int = 0
 
+    @property
+    def submitted(self) -> AttemptScore:
+        return self.attempts[self.kept]
+
 
 class CandidateScore(Record):
     """One program of a search arm's campaign. Round 0 is the start."""

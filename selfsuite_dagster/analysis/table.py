@@ -1,0 +1,131 @@
+"""A table, how its numbers are written, and its forms: plain text, CSV, Markdown and LaTeX."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from selfsuite_dagster.experiment.sheets import sheet_text
+from selfsuite_dagster.records.analysis import Estimate
+from selfsuite_dagster.records.base import Record
+
+R = TypeVar("R", bound=Record)
+UNKNOWN = "–"
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},
+    **{character: f"${character}$" for character in "<>|"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "±": r"$\pm$",
+    "Δ": r"$\Delta$",
+    "τ": r"$\tau$",
+    "−": "$-$",
+    "–": "--",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    shown: Sequence[Mapping[str, str]]
+    """Rounded for reading, by heading."""
+    records: Sequence[Record]
+    """In full, for the CSV."""
+    notices: Sequence[str] = ()
+
+    @property
+    def lines(self) -> list[list[str]]:
+        """The headings, then the rows."""
+        headings = list(dict.fromkeys(heading for row in self.shown for heading in row))
+        headings = [heading for heading in headings if any(row.get(heading) for row in self.shown)]
+        return [headings, *([row.get(heading, UNKNOWN) for heading in headings] for row in self.shown)]
+
+    def text(self) -> str:
+        lines = [[printable(cell) for cell in line] for line in self.lines]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        rows = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n".join([self.title, *rows])
+
+    def csv(self) -> str:
+        notice = {"notice": " ".join(self.notices)} if self.notices else {}
+        return sheet_text([_flat(record.model_dump()) | notice for record in self.records])
+
+    def markdown(self) -> str:
+        head, *rows = ("| " + " | ".join(map(markdown_text, line)) + " |" for line in self.lines)
+        grid = "\n".join([head, "|---" * len(self.lines[0]) + "|", *rows])
+        return "\n\n".join([f"**{markdown_text(self.title)}**", grid, *map(markdown_text, self.notices)]) + "\n"
+
+    def latex(self) -> str:
+        head, *rows = (" & ".join(map(_latex_text, line)) + r" \\" for line in self.lines)
+        caption = _latex_text(" ".join([f"{self.title}.", *self.notices]))
+        start = [r"\begin{table}", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{'l' * len(self.lines[0])}}}"]
+        return "\n".join([*start, r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+
+    def files(self) -> dict[str, str]:
+        forms = {"csv": self.csv(), "md": self.markdown(), "tex": self.latex()}
+        return {f"tables/{self.name}.{suffix}": text for suffix, text in forms.items()}
+
+
+def table(name: str, title: str, records: Sequence[R], show: Callable[[R], Mapping[str, str]]) -> Table:
+    return Table(name, title, [show(record) for record in records], records)
+
+
+def number(value: float | None, digits: int = 3, sign: str = "") -> str:
+    return UNKNOWN if value is None else f"{value:{sign}z.{digits}f}"
+
+
+def points(value: float | None, sign: str = "") -> str:
+    """A fraction in percent, or a difference in percentage points."""
+    return number(None if value is None else 100 * value, 1, sign)
+
+
+def count(value: int | None) -> str:
+    return number(value, 0)
+
+
+def amount(value: float | None, metric: str, sign: str = "") -> str:
+    return points(value, sign) if metric == "success" else number(value, sign=sign)
+
+
+def spread(value: Estimate | None, metric: str, sign: str = "") -> str:
+    """The mean ± SD."""
+    if value is None:
+        return UNKNOWN
+    return amount(value.mean, metric, sign) + ("" if value.sd is None else f" ± {amount(value.sd, metric)}")
+
+
+def interval(value: Estimate | None, metric: str) -> str:
+    if value is None or value.ci_low is None:
+        return UNKNOWN
+    return f"[{amount(value.ci_low, metric, '+')}, {amount(value.ci_high, metric, '+')}]"
+
+
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else number(p)
+
+
+def printable(text: str) -> str:
+    """Control characters and line breaks, spelled out."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~#$])", r"\\\1", printable(text))
+
+
+def _latex_text(text: str) -> str:
+    return printable(text).translate(str.maketrans(_LATEX))
+
+
+def _flat(fields: Mapping[str, Any], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{name}_")
+        else:
+            flat[prefix + name] = " ".join(map(str, value)) if isinstance(value, tuple) else value
+    return flat
