@@ -70,7 +70,7 @@ class _Live:
         agent = digest(self._fingerprint, self._model.identity("agent"), customer, task)
 
         async def play(model: Model) -> Attempt:
-            if self._player.world.fresh_copies:
+            if self._player.world.fresh_copies or not self._player.writers:
                 return await self._player.play(task, guidance, model)
             return await play_once(self._player, task, guidance, model, agent)
 

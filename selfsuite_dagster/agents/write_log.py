@@ -1,16 +1,18 @@
 """A task's writes to a world without fresh copies. Each is logged before it runs, and so never runs twice."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from pydantic import Field, TypeAdapter
 
 from selfsuite_dagster.agents.scene import Call, Ended
-from selfsuite_dagster.llm.journal import Journal
 from selfsuite_dagster.records.attempt import Message, answered_calls
 from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.worlds.protocol import ToolResult
+
+if TYPE_CHECKING:
+    from selfsuite_dagster.llm.journal import Journal
 
 _RESULT = TypeAdapter(ToolResult)
 _UNKNOWN = ToolResult(
@@ -40,7 +42,7 @@ class Write(Record):
 
 
 class WriteLog:
-    def __init__(self, journal: Journal, name: str, writers: Collection[str], owner: Owner) -> None:
+    def __init__(self, journal: "Journal", name: str, writers: Collection[str], owner: Owner) -> None:
         self._journal, self._name, self._writers = journal, name, writers
         self.owner = owner
         self.writes: list[Write] = []

@@ -55,4 +55,5 @@ def _parsed(text: str, kind: type[L], place: str) -> L:
         return kind.model_validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BadInput(f"{place}: {'.'.join(map(str, fault['loc'])) or 'the line'}: {fault['msg']}") from None
+        key = ".".join(map(str, fault["loc"]))
+        raise BadInput(f"{place}: {key}: {fault['msg']}" if key else f"{place}: {fault['msg']}") from None
