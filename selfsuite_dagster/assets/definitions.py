@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 
 from selfsuite_dagster.assets.dagster_assets import dagster_assets, freshness_checks
-from selfsuite_dagster.assets.job import refresh_job
+from selfsuite_dagster.assets.job import dagster_resources, refresh_job
 from selfsuite_dagster.assets.preflight import check_design
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.staleness import changed_evaluations
@@ -19,7 +19,7 @@ def build_definitions(project: Project, watch: Path | None = None) -> dg.Definit
         asset_checks=[freshness_checks(project)],
         jobs=[refresh_job(project.graph)],
         sensors=[_watcher(watch)] if watch else [],
-        resources={**vars(project.resources), "io_manager": dg.mem_io_manager},
+        resources=dagster_resources(project),
         executor=dg.in_process_executor,
     )
 

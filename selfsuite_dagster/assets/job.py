@@ -25,6 +25,11 @@ class Selection(dg.Config):
     repeats: list[int] = []  # noqa: RUF012
 
 
+def dagster_resources(project: Project) -> dict[str, object]:
+    """Assets pass their content through the store, so Dagster itself writes none."""
+    return {**vars(project.resources), "io_manager": dg.mem_io_manager}
+
+
 def project_in(context: Any, graph: Graph) -> Project:
     """The graph with the resources that Dagster gave to this run."""
     return Project(graph, Resources(**{key: getattr(context.resources, key) for key in RESOURCE_KEYS}))
@@ -37,7 +42,7 @@ def refresh_job(graph: Graph, progress: Progress | None = None) -> dg.JobDefinit
     def refresh(context: dg.OpExecutionContext, config: Selection) -> Iterator[Any]:
         yield from _refresh(context, project_in(context, graph), config, progress or Progress())
 
-    @dg.job(executor_def=dg.in_process_executor, resource_defs={"io_manager": dg.mem_io_manager})
+    @dg.job(executor_def=dg.in_process_executor)
     def refresh_stale() -> None:
         """Recompute what is stale or missing, and nothing else. The launchpad can narrow it down."""
         refresh()

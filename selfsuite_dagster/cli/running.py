@@ -7,7 +7,7 @@ import rich.progress
 from rich.console import Console
 
 from selfsuite_dagster.assets.instance import open_instance, process_tags
-from selfsuite_dagster.assets.job import Selection, refresh_job
+from selfsuite_dagster.assets.job import Selection, dagster_resources, refresh_job
 from selfsuite_dagster.assets.progress import Progress
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.refresh import Outcome, Refresh
@@ -50,7 +50,7 @@ def run_job(project: Project, selection: Selection) -> Progress:
             refresh_job(project.graph, progress).execute_in_process(
                 dg.RunConfig(ops={"refresh": selection}, loggers=_QUIET),
                 instance=instance,
-                resources=vars(project.resources),
+                resources=dagster_resources(project),
                 tags=process_tags(),
             )
         except (dg.Failure, dg.DagsterExecutionInterruptedError):

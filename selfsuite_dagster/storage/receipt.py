@@ -75,5 +75,5 @@ class Receipt(Record):
     content: str
     log: str
     """The hashes under which the content and the `Log` are stored."""
-    files: dict[str, str] = {}
+    files: dict[str, str]
     """Hashes of the readable copies, by their path in the experiment's folder."""
