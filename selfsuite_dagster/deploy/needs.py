@@ -32,9 +32,9 @@ def code_of(arm: RetryArm) -> tuple[str, ...]:
     needed = [
         (True, ("deploy",)),
         ("architect" in roles, (*asks, "suite/architect.py", "suite/disputes.py")),
-        ("brief" in roles, (*asks, "suite/brief.py")),
+        (arm.briefing, (*asks, "suite/brief.py")),
         (arm.judged_by is not None, ("records/verdict.py",)),
-        (arm.judged_by == "suite", (*asks, "suite/judging.py", "suite/folding.py")),
+        (arm.judged_by == "suite", (*asks, "suite/judging.py", "suite/brief.py", "suite/folding.py")),
         ("feedback" in roles, (*asks, "suite/feedback.py", "suite/selection.py", "suite/folding.py")),
         ("selector" in roles, ("suite/pairwise.py", "suite/effects.py")),
         (arm.thrifty, ("suite/effects.py",)),

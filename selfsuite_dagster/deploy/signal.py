@@ -28,4 +28,4 @@ async def experience_of(
                 if judged.verdict and judged.outcome != "unknown"
             }
             submitted = graded.pop(kept, None)
-            return submitted and Experience(submitted, tuple(graded.values()), lessons)
+            return Experience(submitted, tuple(graded.values()), lessons) if submitted else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, create_model
 
@@ -125,8 +125,8 @@ class LessonMemory:
 @cache
 def _among(families: tuple[Family, ...], reply: type[Routed]) -> type[Routed]:
     """The reply type, with a schema that allows only these families."""
-    names = tuple(family.name for family in families)
-    return create_model(reply.__name__, __base__=reply, family=(Literal[names], ...))
+    one_of_them: Any = Literal[tuple(family.name for family in families)]
+    return create_model(reply.__name__, __base__=reply, family=(one_of_them, ...))
 
 
 def _families(families: Sequence[Family]) -> str:
