@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from selfsuite_dagster.evolution.constants import with_constants
 from selfsuite_dagster.evolution.loop import Proposal, Trial, best_of
@@ -18,7 +19,7 @@ _RULES = Template(__file__, "proposer.rules")
 _STATE = Template(__file__, "proposer.state")
 
 
-def instructions(template: Template, **values: object) -> str:
+def instructions(template: Template, **values: Any) -> str:
     """A stage's system message, with the sandbox's rules in it."""
     return template.render(rules=_RULES.render(limits=Limits()).system, **values).system
 

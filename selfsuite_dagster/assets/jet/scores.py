@@ -34,7 +34,7 @@ def search_steps(experiment: Experiment, name: str, arm: SearchArm) -> tuple[Ste
     return deployment, Step(
         key=f"scores/{name}",
         group="scoring",
-        description="The true reward of every candidate, and of the selected one on held-out tasks. No search reads it.",
+        description="The true reward of every candidate, and the held-out reward. No search reads it.",
         grain="repeat",
         output=Scores,
         body=body,

@@ -70,7 +70,7 @@ async def play(program: Program, players: Sequence[Player]) -> None:
         raise ProgramFailed(f"{failure}\nIt had been given: {seen}") from None
 
 
-async def _respond(players: Sequence[Player], turns: list[tuple[int, str, JsonValue]]) -> list[tuple[int, JsonValue]]:
+async def _respond(players: Sequence[Player], turns: Sequence[tuple[int, str, JsonValue]]) -> list[tuple[int, JsonValue]]:
     observations, questions = [], {}
     pause_at = time.monotonic() + _LONGEST_STALL_SECONDS
     for index, kind, value in turns:

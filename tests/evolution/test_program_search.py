@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from selfsuite_dagster.evolution.judges import written_judge
+from selfsuite_dagster.evolution.program_search import ProgramSearch, SourceCheck, names_a_task
+from selfsuite_dagster.evolution.runs import Runner
+from selfsuite_dagster.evolution.sandbox import play
+from selfsuite_dagster.experiment.search_arm import SearchArm
+from tests.support.evolution import Range, Rewrites, aiming, needs_confinement, text_of
+from tests.support.models import scripted_model
+
+pytestmark = [pytest.mark.anyio, needs_confinement]
+WORLD = Range()
+RUNNER = Runner(WORLD, WORLD.tasks())
+JUDGE = written_judge(WORLD)
+
+
+async def campaign(script, signal=JUDGE, source_check=None, model=None, **keys):
+    arm = SearchArm(rounds=len(script.codes), **keys)
+    return await ProgramSearch(arm, aiming(0.25), RUNNER, signal, model or scripted_model(script), source_check).run()
+
+
+async def test_a_campaign_outlives_broken_programs_and_tells_the_proposer_why():
+    script = Rewrites(aiming("float('nan')"), aiming(1) + "# shot-2", aiming("1 / 0"), aiming(0.75))
+    made = await campaign(script)
+    assert [each.score for each in made.candidates] == [0.25, None, None, None, 0.75]
+    assert [len(outcomes) for outcomes in made.outcomes] == [4, 0, 0, 0, 4]
+    for prompt, told in zip(script.prompts, ["AIM BETTER", "NaN", "names one of", "ZeroDivision"], strict=True):
+        assert told in prompt
+    assert "shot-" not in script.prompts[0] + script.prompts[1]
+
+
+async def test_scalar_feedback_shows_scores_and_trajectories_alone():
+    script = Rewrites(aiming(0.5))
+    await campaign(script, feedback="scalar")
+    (prompt,) = script.prompts
+    assert "scored 0.250" in prompt and '"action": 0.25' in prompt
+    assert "AIM BETTER" not in prompt and "off target" not in prompt
+
+
+async def test_self_selection_goes_by_the_proposers_own_score():
+    def flatter(request):
+        return json.dumps({"reason": "", "score": 0.9 if "GAIN = 0.1" in text_of(request) else 0.3})
+
+    made = await campaign(Rewrites(aiming(1), aiming(0.1), others=flatter), signal="self", judge="self")
+    assert [(each.score, each.promoted) for each in made.candidates] == [(0.3, True), (0.3, False), (0.9, True)]
+
+
+@pytest.mark.parametrize(("tolerance", "selected"), [(0, 0), (0.25, 1)])
+async def test_the_source_constraint_bars_a_better_judged_program(tolerance, selected):
+    async def source_prefers_low_gains(outcomes):
+        return [1 - outcome.end_state for outcome in outcomes]
+
+    check = SourceCheck(RUNNER, source_prefers_low_gains)
+    made = await campaign(Rewrites(aiming(0.5)), source_check=check, tolerance=tolerance)
+    assert made.selected.round == selected and made.candidates[1].score == 0.5
+
+
+async def test_a_finished_campaign_replays_without_running_anything(monkeypatch):
+    script = Rewrites(aiming(0.5), aiming("1 / 0"))
+    model = scripted_model(script)
+    first = await campaign(script, model=model)
+    monkeypatch.setattr(play, "start_worker", None)
+    assert await campaign(script, model=model) == first and len(script.prompts) == 2
+
+
+async def test_a_crash_of_a_program_that_was_already_chosen_costs_only_its_episode(monkeypatch):
+    monkeypatch.setattr(play, "BATCH_SIZE", 3)
+    run = await RUNNER.run("def act(x, memory):\n    assert x != 2\n    return x", JUDGE, scripted_model(None))
+    assert [(each.judge_score, each.as_attempt().finished) for each in run.outcomes] == [
+        (1, True),
+        (0, False),
+        (1, True),
+        (1, True),
+    ]
+
+
+def test_a_number_or_a_longer_name_is_not_a_task_id():
+    assert not names_a_task("x = 17  # shot-10", ["17", "shot-1"])
+    assert names_a_task("if task == 'shot-1':", ["17", "shot-1"])
