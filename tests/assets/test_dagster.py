@@ -17,8 +17,8 @@ from tests.support.experiments import selfsuite, selfsuite_json, write_experimen
 
 DESK = {"kind": "helpdesk", "tasks_per_repeat": 2, "onboarding_tasks": 5}
 KEYS = {"worlds": {"desk": DESK}, "arms": {"plain": {}, "selfsuite_calibrated": {}}}
-STALENESS = """query($key: AssetKeyInput!) { assetNodeOrError(assetKey: $key) { ... on AssetNode {
-  staleStatus staleStatusByPartition } } }"""
+STALENESS = """query($key: AssetKeyInput!, $partitioned: Boolean!) { assetNodeOrError(assetKey: $key) { ... on AssetNode {
+  staleStatus staleStatusByPartition @include(if: $partitioned) } } }"""
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +83,9 @@ def test_dagster_agrees_on_what_is_fresh(file, monkeypatch):
 
         def states(key):
             fresh = context.process_context.create_request_context()
-            node = execute_dagster_graphql(fresh, STALENESS, {"key": {"path": key.split("/")}}).data["assetNodeOrError"]
-            return set(node["staleStatusByPartition"] or [node["staleStatus"]])
+            variables = {"key": {"path": key.split("/")}, "partitioned": project.graph.steps[key].grain != "experiment"}
+            node = execute_dagster_graphql(fresh, STALENESS, variables).data["assetNodeOrError"]
+            return set(node.get("staleStatusByPartition") or [node["staleStatus"]])
 
         assert {key: states(key) for key in project.graph.steps} == {key: {"FRESH"} for key in project.graph.steps}
         other = dg.AssetMaterialization("world_materials", partition="desk", tags={"dagster/data_version": "other"})

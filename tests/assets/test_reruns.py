@@ -151,11 +151,11 @@ def test_a_changed_prompt_reruns_what_uses_it_and_nothing_below_the_same_content
 
 @pytest.mark.parametrize("damage", ["truncated", "deleted", "altered", "receipts"])
 def test_a_damaged_file_is_noticed_and_rebuilt_without_calls(study, damage):
-    store, address = study.project.resources.store, Address("deployment/selfsuite", Partition("north", 1))
+    store, address = study.project.resources.store, Address("deployment/plain", Partition("north", 1))
     receipt = store.current(address)
     content = store.root / "objects" / receipt.content
     if damage == "receipts":
-        for path in (store.root / "partitions/deployment/selfsuite/north/1").iterdir():
+        for path in (store.root / "partitions/deployment/plain/north/1").iterdir():
             path.write_text("{")
     elif damage == "deleted":
         content.unlink()
@@ -163,7 +163,7 @@ def test_a_damaged_file_is_noticed_and_rebuilt_without_calls(study, damage):
         content.write_text(content.read_text()[:50] if damage == "truncated" else json.dumps({"runs": []}))
     assert study.project.status()[address].state == "missing"
     rerun = study.run()
-    assert (rerun.computed, rerun.requests) == ({("deployment/selfsuite", "north", 1)}, [])
+    assert (rerun.computed, rerun.requests) == ({("deployment/plain", "north", 1)}, [])
     assert store.current(address) == receipt
 
 
