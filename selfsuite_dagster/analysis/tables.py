@@ -10,9 +10,11 @@ from selfsuite_dagster.records.diagnostics import (
     ArmInWorld,
     CalibrationOutcome,
     Diagnostics,
+    JudgeFidelity,
     Judging,
     Search,
     Selection,
+    SelectorRow,
     Summary,
 )
 
@@ -66,6 +68,10 @@ def means_table(name: str, title: str, means: Sequence[ArmMean], design: Design)
         cell = spread(mean, mean.metric) + (f" (only {worlds})" if partial else "")
         rows.setdefault(mean.arm, start)[f"In {mean.group}" if mean.group in start else mean.group] = cell
     return Table(name, f"{title}: mean ± SD over repeats of {_units(means, '%')}", list(rows.values()), means)
+
+
+def fidelity_table(rows: Sequence[JudgeFidelity]) -> Table:
+    return table("jet_fidelity", "Judges' predictions against true rewards on source trajectories", rows, _fidelity)
 
 
 def regimes_of(row: Comparison) -> str:
@@ -139,7 +145,7 @@ def _retries(row: Judging) -> dict[str, str]:
     }
 
 
-def selector_cells(row: Judging) -> dict[str, str]:
+def selector_cells(row: Judging | SelectorRow) -> dict[str, str]:
     return {
         "Attempts differ": count(row.differing),
         "Chose right": points(row.selector_accuracy),
@@ -172,4 +178,19 @@ def _selection(row: Selection) -> dict[str, str]:
         "Regret": number(row.regret),
         "Rounds with regret": number(row.rounds_with_regret, 1),
         "Largest regret": number(row.largest_regret),
+    }
+
+
+def _fidelity(row: JudgeFidelity) -> dict[str, str]:
+    biases = {"zero": row.bias_zero, "partial": row.bias_partial, "exact": row.bias_exact}
+    return {
+        "Asset": row.asset,
+        "Regime": row.regime,
+        "World": row.world,
+        "Judge": row.judge,
+        "Split": f"{row.part} ({row.trajectories})",
+        "MAE": number(row.mae),
+        "Spearman": number(row.spearman),
+        **{f"Bias at {reward}": number(bias, sign="+") for reward, bias in biases.items()},
+        "Crashes": count(row.crashes),
     }

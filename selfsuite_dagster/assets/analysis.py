@@ -127,7 +127,7 @@ class _Analysis:
 
         return self._step(
             key="summary",
-            description="The worlds pooled by group and overall, with each verdict, and the papers' tables and figures.",
+            description="The worlds pooled by group and overall, with verdicts, and the papers' tables and figures.",
             grain="experiment",
             output=Summary,
             body=body,

@@ -31,7 +31,7 @@ def show_summary(summary: Summary) -> Metadata:
 
 def summary_files(summary: Summary) -> dict[str, str]:
     tables = {path: text for table in summary_tables(summary) for path, text in table.files().items()}
-    return tables | {f"figures/{plot.name}.svg": plot.svg for plot in summary.plots}
+    return tables | {plot.path: plot.svg for plot in summary.plots}
 
 
 def _show(tables: Sequence[Table], notices: Sequence[str]) -> Metadata:

@@ -4,6 +4,7 @@ import base64
 
 from selfsuite_dagster.records.analysis import ArmMean, Design, Estimate, Statistics
 from selfsuite_dagster.records.base import Record
+from selfsuite_dagster.records.judge import Fidelity
 from selfsuite_dagster.records.labels import Regime
 
 
@@ -92,6 +93,10 @@ class Plot(Record):
     svg: str
 
     @property
+    def path(self) -> str:
+        return f"figures/{self.name}.svg"
+
+    @property
     def data_url(self) -> str:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
 
@@ -101,3 +106,25 @@ class Summary(Statistics):
     world_means: tuple[ArmMean, ...]
     diagnostics: Diagnostics
     plots: tuple[Plot, ...] = ()
+
+
+class SelectorRow(ArmInWorld):
+    differing: int | None
+    selector_accuracy: float | None
+    headroom_won: float | None
+    selector_calls: int
+    judging_calls: int
+    """Briefs and verdicts."""
+    calls: int
+
+
+class JudgeFidelity(Fidelity):
+    asset: str
+    world: str
+    regime: Regime = "source-labelled"
+
+
+class Report(Record):
+    html: str
+    files: dict[str, str]
+    """Its tables and figures that need more than the summary, by path."""
