@@ -8,6 +8,7 @@ from selfsuite_dagster.assets.audit import boundary_audit
 from selfsuite_dagster.assets.costs import costs
 from selfsuite_dagster.assets.deployment import deployment
 from selfsuite_dagster.assets.graph import Graph
+from selfsuite_dagster.assets.report import report
 from selfsuite_dagster.assets.scoring import scores
 from selfsuite_dagster.assets.step import Step
 from selfsuite_dagster.experiment.experiment import Experiment
@@ -31,4 +32,4 @@ def build_graph(experiment: Experiment) -> Graph:
         boundary_audit(work),
     ]
     steps = {**work.steps, **{step.key: step for step in tables}}
-    return Graph(experiment, [*steps.values()])
+    return Graph(experiment, [*steps.values(), report(experiment, steps)])

@@ -1,10 +1,11 @@
 """Records the store's partitions in Dagster's history, with the lineage that Dagster itself would give them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import dagster as dg
 
+from selfsuite_dagster.analysis.costs import ArmCalls, models_of, tally
 from selfsuite_dagster.assets.boundary import label_sources
 from selfsuite_dagster.assets.graph import Graph
 from selfsuite_dagster.assets.step import Markdown
@@ -31,10 +32,16 @@ def metadata(address: Address, receipt: Receipt, graph: Graph, resources: Resour
     if graph.experiment.simulated:
         shown["notice"] = "Made with the simulated model: a rehearsal, and no evidence for any method."
     if calls := store.load(receipt.log, Log).calls:
-        shown["model calls"] = len(calls)
+        shown |= _spend(calls, graph, resources)
     values = {name: metadata_value(value) for name, value in shown.items() if value not in (None, [])}
     folder = graph.experiment.local_folder
     return values | {path: dg.MetadataValue.path(folder / path) for path in list(receipt.files)[:3]}
+
+
+def _spend(calls: Sequence[str], graph: Graph, resources: Resources) -> dict[str, int | float | str]:
+    alone = {"": ArmCalls({"": set(calls)}, solved=None)}
+    spend = tally(resources.model.journal.calls(calls), alone, models_of(graph.experiment)).shared
+    return {name.replace("_", " "): "unknown" if value is None else value for name, value in spend}
 
 
 def metadata_value(value: object) -> Any:

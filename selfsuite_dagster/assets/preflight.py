@@ -1,5 +1,6 @@
 """All that can be refused before a call is paid for."""
 
+from selfsuite_dagster.agents.own import load_agent
 from selfsuite_dagster.assets import jet
 from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES
 from selfsuite_dagster.assets.boundary import lineage_violations, overlap_violations
@@ -44,8 +45,11 @@ def _check_retry_arm(project: Project, name: str, arm: RetryArm) -> None:
 
 
 def check_models(project: Project, addresses: list[Address]) -> None:
-    """Refuse a model that these partitions may call and that cannot answer."""
+    """Refuse an agent or a model that these partitions may call and that cannot answer."""
     experiment, resources = project.experiment, project.resources
+    for name in {address.partition.world for address in addresses}:
+        if name and (agent := experiment.worlds[name].agent):
+            load_agent(agent, experiment.folder)
     for key, world in dict.fromkeys((address.asset, address.partition.world) for address in addresses):
         step = project.graph.steps[key]
         replayed = world is not None and isinstance(resources.worlds.world(world), ReplayWorld)

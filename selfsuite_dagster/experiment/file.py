@@ -85,9 +85,21 @@ def _check_references(experiment: Experiment) -> None:
     for name, arm in experiment.arms.items():
         searches = isinstance(arm, SearchArm)
         needs = "a search arm needs a world of kind pusht or webshop" if searches else "a retry arm needs tools"
+        if isinstance(arm, RetryArm) and arm.rate_of:
+            require(f"arms.{name}.rate_of", "arm", arm.rate_of, experiment.arms)
+            _check_rate_of(experiment, name, experiment.arms[arm.rate_of])
         if not experiment.worlds_of(arm):
             raise BadInput(f"arms.{name}: no world fits it: {needs}")
         for world_name in experiment.worlds_of(arm):
             require(f"arms.{name}.worlds", "world", world_name, experiment.worlds)
             if (experiment.worlds[world_name].kind in PROGRAM_KINDS) != searches:
                 raise BadInput(f"arms.{name}.worlds: '{world_name}' does not fit: {needs}")
+
+
+def _check_rate_of(experiment: Experiment, name: str, matched: RetryArm | SearchArm) -> None:
+    if not isinstance(matched, RetryArm) or matched.gate not in ("suite", "evolved"):
+        raise BadInput(f"arms.{name}.rate_of: it must name an arm whose gate is `suite` or `evolved`")
+    if lacking := [
+        world for world in experiment.worlds_of(experiment.arms[name]) if world not in experiment.worlds_of(matched)
+    ]:
+        raise BadInput(f"arms.{name}.rate_of: that arm does not run in the world '{lacking[0]}'")

@@ -17,8 +17,8 @@ from tests.support.experiments import selfsuite, selfsuite_json, write_experimen
 
 DESK = {"kind": "helpdesk", "tasks_per_repeat": 2, "onboarding_tasks": 5}
 KEYS = {"worlds": {"desk": DESK}, "arms": {"plain": {}, "selfsuite_calibrated": {}}}
-STALENESS = """query($key: AssetKeyInput!, $partitioned: Boolean!) { assetNodeOrError(assetKey: $key) { ... on AssetNode {
-  staleStatus staleStatusByPartition @include(if: $partitioned) } } }"""
+STALENESS = """query($key: AssetKeyInput!, $partitioned: Boolean!) { assetNodeOrError(assetKey: $key) {
+  ... on AssetNode { staleStatus staleStatusByPartition @include(if: $partitioned) } } }"""
 
 
 @pytest.fixture(scope="module")
