@@ -1,6 +1,7 @@
 """Requests and replies in the form of the Responses API. Nothing is kept on the server."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from selfsuite_dagster.llm import wire
 from selfsuite_dagster.llm.call import Json, Reply, Request, Usage
@@ -28,11 +29,15 @@ def _items(message: Message) -> Iterator[object]:
     if message.role == "tool":
         yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
         return
-    yield from message.reasoning
-    if message.content or not message.tool_calls:
+    calls = [{"type": "function_call", "call_id": call.id, **wire.function_call(call)} for call in message.tool_calls]
+    if message.reasoning:
+        # A reasoning item is accepted only with the items that followed it, under their own ids.
+        items = cast(tuple[Json, ...], message.reasoning)
+        yield from (item | calls.pop(0) if item["type"] == "function_call" else item for item in items)
+        return
+    if message.content or not calls:
         yield {"type": "message", "role": message.role, "content": message.content}
-    for call in message.tool_calls:
-        yield {"type": "function_call", "call_id": call.id, **wire.function_call(call)}
+    yield from calls
 
 
 def read(request: Request, response: Json) -> tuple[Reply, Usage]:
@@ -44,8 +49,12 @@ def read(request: Request, response: Json) -> tuple[Reply, Usage]:
         role="assistant",
         content="\n\n".join(texts),
         tool_calls=tuple(wire.read_call(item.get("call_id"), item) for item in items("function_call")),
-        # An item with only an id refers to a stored response, and would be refused.
-        reasoning=tuple(item for item in items("reasoning") if item.get("encrypted_content") or item.get("content")),
+        # Reasoning that has only an id refers to a stored response, and would be refused.
+        reasoning=response["output"] if any(map(_has_content, items("reasoning"))) else (),
     )
     reply = Reply(message=message, cut=response.get("status") == "incomplete")
     return reply, wire.read_usage(response, "input_tokens", "output_tokens")
+
+
+def _has_content(reasoning: Json) -> bool:
+    return bool(reasoning.get("encrypted_content") or reasoning.get("content"))

@@ -1,7 +1,5 @@
 """Prices, and a budget that holds."""
 
-import asyncio
-
 import pytest
 
 from selfsuite_dagster.experiment.model import ModelSettings
@@ -10,23 +8,16 @@ from selfsuite_dagster.llm.prices import usd
 from selfsuite_dagster.records.errors import BadInput, Stop
 from tests.support.asking import in_turn, say, talking_to
 from tests.support.endpoint import ScriptedEndpoint
-from tests.support.models import served_model
+from tests.support.spending import A_DOLLAR, CONCURRENCY, spend
 
 pytestmark = pytest.mark.anyio
-
-A_DOLLAR = {"content": "Hi.", "usage": {"prompt_tokens": 500_000, "completion_tokens": 250_000}}
-
-
-async def spend(base_url, journal, budget_usd, counts):
-    async with served_model(base_url, journal, concurrency=4, budget_usd=budget_usd) as model:
-        return await asyncio.gather(*(say(model, count) for count in counts), return_exceptions=True)
 
 
 async def test_the_budget_is_passed_by_no_more_than_the_calls_in_flight_and_holds_on_resume(tmp_path):
     with ScriptedEndpoint(in_turn(A_DOLLAR)) as endpoint:
         results = await spend(endpoint.base_url, tmp_path, 10, range(50))
         paid = len(endpoint.requests)
-        assert 10 <= paid < 10 + 4
+        assert 10 <= paid < 10 + CONCURRENCY
         assert results.count("Hi.") == paid
         assert "budget of $10" in str(results[-1])
 

@@ -25,6 +25,7 @@ USE_RESPONSES = error(
     param="reasoning_effort",
 )
 THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "opaque"}
+LOOKING_UP = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "look_up"}
 EVERY_OPTION = {"max_tokens": 50, "reasoning_effort": "low", "extra_body": {"top_k": 5}}
 
 
@@ -84,7 +85,7 @@ async def test_tools_with_reasoning_move_to_the_responses_api_and_carry_the_reas
             return USE_RESPONSES
         if len(request["input"]) > 1:
             return response(text("It has shipped."))
-        return response(THOUGHT, {"type": "function_call", "call_id": "c1", "name": "look_up", "arguments": "{}"})
+        return response(THOUGHT, {**LOOKING_UP, "arguments": "{broken"})
 
     async with talking_to(script, reasoning_effort="low", max_tokens=50) as (model, endpoint):
         turn = await model.chat("agent", HELLO, [LOOK_UP])
@@ -95,7 +96,7 @@ async def test_tools_with_reasoning_move_to_the_responses_api_and_carry_the_reas
     last = endpoint.requests[-1]
     assert last["input"][1:] == [
         THOUGHT,
-        {"type": "function_call", "call_id": "c1", "name": "look_up", "arguments": "{}"},
+        {**LOOKING_UP, "arguments": "{}"},
         {"type": "function_call_output", "call_id": "c1", "output": "shipped"},
     ]
     assert (last["reasoning"], last["max_output_tokens"], last["store"]) == ({"effort": "low"}, 50, False)
