@@ -4,12 +4,27 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from selfsuite_dagster.agents.own import AgentTask, AgentTool
+    from selfsuite_dagster.production.export import Export
+    from selfsuite_dagster.production.wrapped import Result
     from selfsuite_dagster.records.attempt import Attempt
-    from selfsuite_dagster.worlds.python.tools import Tools
+    from selfsuite_dagster.records.errors import SelfsuiteError
+    from selfsuite_dagster.records.verdict import Verdict
+    from selfsuite_dagster.worlds.python.tools import Refusal, Tools
 
-__all__ = ["Attempt", "Tools"]
+__all__ = ["AgentTask", "AgentTool", "Attempt", "Export", "Refusal", "Result", "SelfsuiteError", "Tools", "Verdict"]
 
-_HOMES = {"Attempt": "records.attempt", "Tools": "worlds.python.tools"}
+_HOMES = {
+    "AgentTask": "agents.own",
+    "AgentTool": "agents.own",
+    "Attempt": "records.attempt",
+    "Export": "production.export",
+    "Refusal": "worlds.python.tools",
+    "Result": "production.wrapped",
+    "SelfsuiteError": "records.errors",
+    "Tools": "worlds.python.tools",
+    "Verdict": "records.verdict",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -19,8 +19,8 @@ _NO = ("no", "n", "false", "0", "fail", "failed")
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 # A spreadsheet in another locale starts a new cell after a semicolon, a tab or a line break, too.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['"]*[=+\-@])|^(?='*\s+[=+\-@])""")
-_GUARD = re.compile(r"""(?:^|(?<=[;\t\r\n]))'(?=['"]*[=+\-@])|^'(?='*\s+[=+\-@])""")
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['"]*[=+\-@])|^(?='* +[=+\-@])""")
+_GUARD = re.compile(r"""(?:^|(?<=[;\t\r\n]))'(?=['"]*[=+\-@])|^'(?='* +[=+\-@])""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 def sheet_text(rows: Sequence[Mapping[str, object]]) -> str:
     """CSV in which no text can be taken for a formula. `read_sheet` takes the guarding apostrophes off again."""
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    table = [columns, *([row.get(column) for column in columns] for row in rows)]
+    table: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
     text = io.StringIO()
     csv.writer(text).writerows([_FORMULA.sub("'", c) if isinstance(c, str) else c for c in cells] for cells in table)
     return text.getvalue()

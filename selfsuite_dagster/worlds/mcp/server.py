@@ -11,6 +11,8 @@ from typing import IO, Any
 
 import mcp
 import orjson
+import referencing
+from jsonschema.validators import validator_for
 
 from selfsuite_dagster.records.attempt import Message
 from selfsuite_dagster.records.errors import SelfsuiteError
@@ -45,6 +47,9 @@ class Server(Session):
     log: IO[str]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        tool = next(tool for tool in self.tools if tool.name == name)
+        if tool.writes and (problem := _misfit(tool, arguments)):
+            return ToolResult(f"Nothing was run, because of the arguments. {problem}", error=True)
         try:
             result = await self.client.call_tool(name, arguments)
         except mcp.ConnectionClosedError:
@@ -54,8 +59,7 @@ class Server(Session):
         else:
             text, failed = _text(result), bool(result.is_error)
         # A server does not say how far a write had got when it failed.
-        writes = any(tool.writes for tool in self.tools if tool.name == name)
-        return ToolResult(text, error=failed, unknown=failed and writes)
+        return ToolResult(text, error=failed, unknown=failed and tool.writes)
 
     async def read_back(self, messages: Sequence[Message]) -> str | None:
         return None if all(tool.writes for tool in self.tools) else await read_back(messages, self.tools, self.call)
@@ -76,6 +80,12 @@ async def _tools(client: mcp.Client) -> list[Tool]:
         )
         for tool in listed
     ]
+
+
+def _misfit(tool: Tool, arguments: dict[str, Any]) -> str:
+    """The empty registry keeps a schema's references from being fetched."""
+    validator = validator_for(tool.parameters)(tool.parameters, registry=referencing.Registry())
+    return "; ".join(f"{error.json_path}: {error.message}" for error in validator.iter_errors(arguments))
 
 
 def _text(result: mcp.types.CallToolResult) -> str:

@@ -66,10 +66,14 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         for number, row in json_lines(path):
             if not isinstance(row, dict):
                 raise BadInput(f'{path}, line {number}: expected an object, such as {{"id": ..., "instruction": ...}}.')
-            known = {key: column_name(key) for key in row if column_name(key) in WrittenTask.model_fields}
-            yield f"{path}, line {number}", {known.get(key, key): value for key, value in row.items()}
+            yield f"{path}, line {number}", {_key(name): value for name, value in row.items()}
     else:
         raise BadInput(f"{path}: a task file is named *.jsonl or *.csv.")
+
+
+def _key(name: str) -> str:
+    """Our own keys may come in any case. The user's stay as they are."""
+    return column_name(name) if column_name(name) in WrittenTask.model_fields else name
 
 
 def _refuse_misspelt(place: str, others: dict[str, Any], known: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ from selfsuite_dagster.records.errors import BadInput, SelfsuiteError
 from selfsuite_dagster.worlds.loading import explain
 from selfsuite_dagster.worlds.own.worker import Worker
 from selfsuite_dagster.worlds.protocol import Session, ToolResult
-from selfsuite_dagster.worlds.python.tools import Tools, TypedTool
+from selfsuite_dagster.worlds.python.tools import Refusal, Tools, TypedTool
 from selfsuite_dagster.worlds.read_back import read_back
 
 
@@ -44,11 +44,9 @@ class _Session(Session):
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         tool = self._typed[name]
         try:
-            call = tool.bound(self._state, arguments)
-        except BadInput as error:
-            return ToolResult(f"Nothing was run, because of the arguments. {error}", error=True)
-        try:
-            result = await self._worker.run(call)
+            result = await self._worker.run(tool.bound(self._state, arguments))
+        except Refusal as refusal:
+            return ToolResult(str(refusal), error=True)
         except SelfsuiteError:
             raise
         except Exception as error:

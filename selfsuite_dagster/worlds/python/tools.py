@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from selfsuite_dagster.experiment.validation import validated
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.task import Tool
 
 Function = Callable[..., Any]
+
+
+class Refusal(Exception):
+    """Raise it in a tool that has changed nothing. The agent reads the message, and may call the tool again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,9 @@ class Tools:
     end_state: Function | None = None
     """Turns the state, after an attempt, into the JSON that the ground-truth check needs."""
 
-    def described(self) -> dict[str, "TypedTool"]:
+    def described(self, fresh_copies: bool) -> dict[str, "TypedTool"]:
+        if fresh_copies and self.write and self.state is None:
+            raise BadInput("fresh_copies: tools that write have fresh copies only if Tools has `state=` to make them")
         described: dict[str, TypedTool] = {}
         for writes, functions in ((False, self.read), (True, self.write)):
             for tool in (TypedTool(function, writes) for function in functions):
@@ -58,8 +63,12 @@ class TypedTool:
         self.tool = Tool(name=name, description=inspect.getdoc(function) or "", parameters=schema, writes=writes)
 
     def bound(self, state: object, arguments: dict[str, Any]) -> Callable[[], Any]:
-        """The call, ready to run. Arguments that do not fit the types raise `BadInput`."""
-        checked = validated(self._arguments, arguments)
+        """The call, ready to run. Arguments that do not fit the types raise `Refusal`."""
+        try:
+            checked = self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            raise Refusal(f"Nothing was run, because of the arguments. {'; '.join(problems)}") from None
         values = {field.alias or name: getattr(checked, name) for name, field in self._arguments.model_fields.items()}
         return partial(self._function, *[state][: self.takes_state], **values)
 
@@ -79,6 +88,6 @@ def _arguments_model(function: Function, parameters: Sequence[inspect.Parameter]
             raise TypeError(f"'{parameter.name}' needs a type")
         default = ... if parameter.default is parameter.empty else parameter.default
         # Under its own name, a parameter such as `json` or `_id` would clash with pydantic's.
-        annotation = typing.Annotated[hints[parameter.name], Field(alias=parameter.name)]  # type: ignore[name-defined]
+        annotation: Any = typing.Annotated[hints[parameter.name], Field(alias=parameter.name)]
         fields[f"arg_{parameter.name}"] = (annotation, default)
     return create_model("Arguments", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)

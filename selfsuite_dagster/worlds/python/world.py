@@ -29,11 +29,9 @@ class PythonWorld(OwnWorld):
         tools = load_object(options.tools, folder)
         if not isinstance(tools, Tools):
             raise BadInput(f"tools: {options.tools} must be a selfsuite_dagster.Tools, not a {type(tools).__name__}")
-        if options.fresh_copies and tools.write and tools.state is None:
-            raise BadInput("fresh_copies: tools that write have fresh copies only if Tools has `state=` to make them")
         own_code = object_digest(options.tools, folder, without=options.truth)
         super().__init__(options, folder, digest(code_digest("worlds/python"), own_code))
-        self._tools, self._typed, self._seconds = tools, tools.described(), seconds
+        self._tools, self._typed, self._seconds = tools, tools.described(options.fresh_copies), seconds
         with_setup = next((task for task in self.written.values() if task.setup is not None), None)
         if with_setup and not (tools.state and takes_setup(tools.state, with_setup.setup)):
             raise BadInput(f"the task '{with_setup.id}' has a `setup`, so `state=` must be a function that takes it")

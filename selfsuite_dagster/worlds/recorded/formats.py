@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,25 +51,23 @@ class Recording:
 
 def read_recordings(path: Path) -> Iterator[Recording]:
     """Each transcript of a file, in its order."""
-    read: Callable[[str, Any], Recording] = _logged
+    tau2_info = None
     if is_jsonl(path):
         records = ((f"line {number}", record) for number, record in json_lines(path))
     else:
-        prefix = "item"
-        if not is_json_list(path):
-            prefix, read = "simulations.item", partial(_tau2, _tau2_info(path))
+        prefix, tau2_info = ("item", None) if is_json_list(path) else ("simulations.item", _tau2_info(path))
         records = ((f"record {number}", record) for number, record in enumerate(json_items(path, prefix), start=1))
     empty = True
     for position, record in records:
         empty = False
-        yield _checked(read, f"{path}, {position}", record)
+        yield read_recording(f"{path}, {position}", record, tau2_info)
     if empty:
         raise BadInput(f"{path} holds no transcripts. It should be JSONL named *.jsonl, or tau-bench or tau2 results.")
 
 
-def _checked(read: Callable[[str, Any], Recording], place: str, record: Any) -> Recording:
+def read_recording(place: str, record: Any, tau2_info: Mapping[str, Any] | None = None) -> Recording:
     try:
-        return read(place, record)
+        return _logged(place, record) if tau2_info is None else _tau2(tau2_info, place, record)
     except KeyError as error:
         raise BadInput(f"{place}: the key {error} is missing.") from None
     except ValidationError as error:

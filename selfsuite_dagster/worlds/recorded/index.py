@@ -36,7 +36,7 @@ class Overview(Record):
 
     policy: str = ""
     domain: str | None = None
-    tools: dict[str, dict[str, Any]] = {}
+    tools: dict[str, dict[str, Any]]
     """By name, as OpenAI describes a function."""
 
 
@@ -69,7 +69,7 @@ def _build(files: Sequence[Path], path: Path) -> None:
     try:
         with closing(sqlite3.connect(draft)) as index, index:
             index.executescript(_TABLES)
-            overview = Overview()
+            overview = Overview(tools={})
             for number, file in enumerate(files):
                 for recording in read_recordings(file):
                     _insert(index, number, recording)
@@ -82,7 +82,7 @@ def _build(files: Sequence[Path], path: Path) -> None:
 
 def _insert(index: sqlite3.Connection, file: int, recording: Recording) -> None:
     transcript = recording.transcript
-    # The policy is given to judges apart, and a system message would repeat it in every transcript.
+    # The policy is kept once, and not with every transcript.
     messages = [message for message in transcript.messages if message.role != "system"]
     body = orjson.dumps({"messages": messages, "ending": transcript.ending}, default=vars)
     id = index.execute("INSERT INTO transcripts (body) VALUES (?)", [zlib.compress(body, 1)]).lastrowid or 0

@@ -1,6 +1,5 @@
 """A world of recorded transcripts. No agent runs: a task's trials are its attempts."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from selfsuite_dagster.experiment.world import WorldSettings
-from selfsuite_dagster.records.attempt import Attempt, Message, answered_calls
+from selfsuite_dagster.records.attempt import Attempt, Message
 from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.sources import code_digest
@@ -21,6 +20,7 @@ from selfsuite_dagster.records.task import Materials, Task, Tool
 from selfsuite_dagster.worlds.own.files import read_policy
 from selfsuite_dagster.worlds.protocol import ReplayWorld, World
 from selfsuite_dagster.worlds.recorded.index import TRIAL_ORDER, open_index, overview_of, trials_of
+from selfsuite_dagster.worlds.recorded.messages import as_attempt
 
 
 def _listed(value: Any) -> Any:
@@ -70,22 +70,12 @@ class RecordedWorld(ReplayWorld):
         return self._tasks
 
     def trials(self, task: Task) -> Sequence[Attempt]:
-        writers = {tool.name for tool in self._materials.tools if tool.writes}
-        attempts = []
-        for number, trial in enumerate(trials_of(self.index, task.id)):
-            messages = tuple(map(Message.model_validate, trial["messages"]))
-            writes = [call for call, result in answered_calls(messages) if call.name in writers and not result.error]
-            attempts.append(
-                Attempt(
-                    task=task.id,
-                    request=_request(messages),
-                    messages=messages,
-                    ending=trial["ending"],
-                    writes=tuple(writes),
-                    end_state={"trial": number},
-                )
-            )
-        return attempts
+        return [
+            as_attempt(
+                task.id, tuple(map(Message.model_validate, trial["messages"])), trial["ending"], self._materials
+            ).model_copy(update={"end_state": {"trial": number}})
+            for number, trial in enumerate(trials_of(self.index, task.id))
+        ]
 
     @cached_property
     def _tasks(self) -> list[Task]:
@@ -99,9 +89,3 @@ class RecordedWorld(ReplayWorld):
             parameters=described.get("parameters") or {},
             writes=not any(fnmatchcase(name, pattern) for pattern in self.options.read_tools),
         )
-
-
-def _request(messages: Sequence[Message]) -> str:
-    """All that the customer said, less the tokens with which a simulated one ends the talk."""
-    said = (message.content for message in messages if message.role == "user" and not message.private)
-    return re.sub("###[A-Z-]+###", "", "\n".join(said)).strip()
