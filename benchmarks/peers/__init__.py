@@ -1,0 +1,1 @@
+"""`plain` on tau2, beside the other harnesses that can run it."""
