@@ -90,6 +90,7 @@ class Server:
         if watcher and watcher.stdin:
             watcher.stdin.close()
             await asyncio.to_thread(watcher.wait)
+            shutil.rmtree(self._root, ignore_errors=True)  # a watcher that never started has left it
 
     def _saved(self, task: str) -> Path:
         """Where AppWorld saves the databases after each piece of code, and where it looks to score them."""
