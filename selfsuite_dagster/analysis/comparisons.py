@@ -24,7 +24,6 @@ from selfsuite_dagster.records.analysis import (
     Outcomes,
     Statistics,
 )
-from selfsuite_dagster.records.errors import BadInput
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -89,21 +88,27 @@ class _Group:
     def mean(self, arm: str) -> ArmMean:
         worlds, about = self.scored_worlds(arm), self.design.arms[arm]
         results = self.results(arm, worlds)
-        value = self._naming(worlds, estimate(repeat_means(results), of="repeats")).model_dump(exclude={"p"})
-        return ArmMean(**value, arm=arm, regime=about.regime, group=self.name, metric=about.metric, tasks=len(results))
+        return ArmMean(
+            **estimate(repeat_means(results), of="repeats").model_dump(exclude={"p"}),
+            arm=arm,
+            regime=about.regime,
+            group=self.name,
+            metric=about.metric,
+            tasks=len(results),
+            only_in=tuple(worlds) if len(worlds) < len(self.worlds) else (),
+        )
 
     def comparison(self, arm: str, baseline: str, partly_matched: PartlyMatched) -> Comparison:
         worlds, ours, theirs = self.scored_worlds(arm, baseline), self.design.arms[arm], self.design.arms[baseline]
-        independent = ours.independent and theirs.independent
-        try:
-            found = contrast(self.results(arm, worlds), self.results(baseline, worlds), independent, partly_matched)
-        except BadInput as error:
-            raise BadInput(f"{arm!r} and {baseline!r}: {error}") from None
+        results = {each: self.results(each, worlds) for each in (arm, baseline)}
+        found = contrast(results, ours.independent and theirs.independent, partly_matched)
         value = found.estimate
         if real := [world for world in worlds if world in self.design.without_copies]:
             value = Estimate(n=value.n, mean=value.mean, note=f"the arms share real attempts in {', '.join(real)}")
+        if len(worlds) < len(self.worlds):
+            value = noted(value, f"covers only {', '.join(worlds)}")
         return Comparison(
-            **self._naming(worlds, value).model_dump(),
+            **value.model_dump(),
             arm=arm,
             regime=ours.regime,
             baseline=baseline,
@@ -115,10 +120,6 @@ class _Group:
             lost=found.lost,
             verdict="no claim" if real else "inconclusive",
         )
-
-    def _naming(self, worlds: Sequence[str], value: Estimate) -> Estimate:
-        """Say so where a row covers less than its whole group."""
-        return value if len(worlds) == len(self.worlds) else noted(value, f"covers only {', '.join(worlds)}")
 
 
 def _with_verdicts(family: Sequence[Comparison]) -> Iterator[Comparison]:

@@ -45,20 +45,32 @@ def changes(ours: Results, theirs: Results) -> Results:
     return {cell: value - theirs[cell] for cell, value in ours.items() if cell in theirs}
 
 
-def contrast(ours: Results, theirs: Results, independent: bool, partly_matched: PartlyMatched = "refuse") -> Contrast:
-    shared, odd = changes(ours, theirs), sorted(ours.keys() ^ theirs.keys())
+def refuse_partly_matched(arms: Mapping[str, Results]) -> None:
+    (arm, ours), (baseline, theirs) = arms.items()
+    shared, odd = ours.keys() & theirs.keys(), ours.keys() ^ theirs.keys()
+    if shared and odd:
+        cell = min(odd)
+        lacking = baseline if cell in ours else arm
+        raise BadInput(
+            f"The tasks of {arm!r} and {baseline!r} are only partly matched: {len(shared)} results are in both and "
+            f"{len(odd)} in only one. For example, {lacking!r} lacks task {cell.task!r} of repeat {cell.repeat!r}. "
+            "Complete the results, or give `compare` --partly-matched shared (pair what both have) or "
+            "--partly-matched welch (use all, unpaired)."
+        )
+
+
+def contrast(arms: Mapping[str, Results], independent: bool, partly_matched: PartlyMatched = "refuse") -> Contrast:
+    """The first of two arms less the second."""
+    if partly_matched == "refuse":
+        refuse_partly_matched(arms)
+    ours, theirs = arms.values()
+    shared, odd = changes(ours, theirs), len(ours.keys() ^ theirs.keys())
     if not odd:
         return _paired(shared, independent)
     if not shared or partly_matched == "welch":
         return _unmatched(ours, theirs, independent)
-    if partly_matched == "refuse":
-        raise BadInput(
-            f"their tasks are only partly matched: {len(shared)} results are in both and {len(odd)} in only one, "
-            f"such as task {odd[0].task!r} of repeat {odd[0].repeat!r}. Complete the results, or give "
-            "--partly-matched shared (pair what both have) or --partly-matched welch (use all, unpaired)."
-        )
     paired = _paired(shared, independent)
-    return paired._replace(estimate=noted(paired.estimate, f"{len(odd)} unmatched results are left out"))
+    return paired._replace(estimate=noted(paired.estimate, f"unmatched results left out: {odd}"))
 
 
 def _paired(shared: Results, independent: bool) -> Contrast:

@@ -5,7 +5,7 @@ import itertools
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ WIDTH, LINE = 8.0, 0.22
 """Inches. Margins are worked out from these, since matplotlib's own layout would draw each figure twice."""
 
 _COLOURS = list(mpl.color_sequences["tab10"])
-_STYLE = {
+_STYLE: Any = {
     "svg.hashsalt": "selfsuite",
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -123,7 +123,7 @@ class Canvas:
 
 
 def _draw_section(axes: Axes, section: Section, top: int) -> None:
-    margin = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
+    margin: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
     axes.text(-0.02, top, printable(section.heading), weight="bold", **margin)
     if section.reference is not None:
         span = [top + 0.4, top + len(section.rows) + 0.6]

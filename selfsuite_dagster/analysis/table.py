@@ -11,6 +11,7 @@ from selfsuite_dagster.records.base import Record
 
 R = TypeVar("R", bound=Record)
 UNKNOWN = "–"
+NOTE = "Note"
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -38,17 +39,28 @@ class Table:
     notices: Sequence[str] = ()
 
     @property
+    def footnotes(self) -> list[str]:
+        return [f"{mark} {note}" for note, mark in self._marks.items()]
+
+    @property
+    def _marks(self) -> dict[str, str]:
+        notes = dict.fromkeys(row[NOTE] for row in self.shown if row.get(NOTE))
+        return {note: f"({number})" for number, note in enumerate(notes, start=1)}
+
+    @property
     def lines(self) -> list[list[str]]:
-        """The headings, then the rows."""
+        """The headings, then the rows. Empty columns are left out, and a row's note becomes a footnote."""
         headings = list(dict.fromkeys(heading for row in self.shown for heading in row))
         headings = [heading for heading in headings if any(row.get(heading) for row in self.shown)]
-        return [headings, *([row.get(heading, UNKNOWN) for heading in headings] for row in self.shown)]
+        marks = self._marks
+        rows = ({**row, NOTE: marks.get(row.get(NOTE, ""), "")} for row in self.shown)
+        return [headings, *([row.get(heading, UNKNOWN) for heading in headings] for row in rows)]
 
     def text(self) -> str:
         lines = [[printable(cell) for cell in line] for line in self.lines]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         rows = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n".join([self.title, *rows])
+        return "\n".join([self.title, *rows, *map(printable, self.footnotes)])
 
     def csv(self) -> str:
         notice = {"notice": " ".join(self.notices)} if self.notices else {}
@@ -57,11 +69,12 @@ class Table:
     def markdown(self) -> str:
         head, *rows = ("| " + " | ".join(map(markdown_text, line)) + " |" for line in self.lines)
         grid = "\n".join([head, "|---" * len(self.lines[0]) + "|", *rows])
-        return "\n\n".join([f"**{markdown_text(self.title)}**", grid, *map(markdown_text, self.notices)]) + "\n"
+        below = map(markdown_text, (*self.footnotes, *self.notices))
+        return "\n\n".join([f"**{markdown_text(self.title)}**", grid, *below]) + "\n"
 
     def latex(self) -> str:
         head, *rows = (" & ".join(map(_latex_text, line)) + r" \\" for line in self.lines)
-        caption = _latex_text(" ".join([f"{self.title}.", *self.notices]))
+        caption = _latex_text(". ".join([self.title, *self.footnotes, " ".join(self.notices)]).strip())
         start = [r"\begin{table}", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{'l' * len(self.lines[0])}}}"]
         return "\n".join([*start, r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""])
 

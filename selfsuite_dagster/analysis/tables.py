@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from selfsuite_dagster.analysis.table import Table, count, interval, number, p_value, points, spread, table
+from selfsuite_dagster.analysis.table import NOTE, Table, count, interval, number, p_value, points, spread, table
 from selfsuite_dagster.records.analysis import OVERALL, ArmMean, Comparison, Design
 from selfsuite_dagster.records.diagnostics import (
     ArmInWorld,
@@ -64,9 +64,9 @@ def means_table(name: str, title: str, means: Sequence[ArmMean], design: Design)
     for mean in means:
         about = design.arms[mean.arm]
         start = {"Arm": mean.arm, "Regime": mean.regime or "", "Model": about.model, "Signal": about.signal}
-        _, partial, worlds = mean.note.partition("covers only ")
-        cell = spread(mean, mean.metric) + (f" (only {worlds})" if partial else "")
-        rows.setdefault(mean.arm, start)[f"In {mean.group}" if mean.group in start else mean.group] = cell
+        cell = spread(mean, mean.metric) + (f" (only {', '.join(mean.only_in)})" if mean.only_in else "")
+        heading = f"In {mean.group}" if mean.group in (*start, NOTE) else mean.group
+        rows.setdefault(mean.arm, start)[heading] = cell
     return Table(name, f"{title}: mean ± SD over repeats of {_units(means, '%')}", list(rows.values()), means)
 
 
@@ -98,7 +98,7 @@ def _comparison(row: Comparison) -> dict[str, str]:
         "Gained": count(row.gained),
         "Lost": count(row.lost),
         "Verdict": row.verdict,
-        "Note": row.note,
+        NOTE: row.note,
     }
 
 
@@ -166,7 +166,7 @@ def _search(row: Search) -> dict[str, str]:
         "Held-out exact (%)": points(row.held_out_success),
         "Held-out Δ": spread(row.held_out_gain, "reward", "+"),
         "95% CI": interval(row.held_out_gain, "reward"),
-        "Note": row.held_out_gain.note if row.held_out_gain else "",
+        NOTE: row.held_out_gain.note if row.held_out_gain else "",
     }
 
 

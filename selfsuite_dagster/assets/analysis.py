@@ -137,9 +137,9 @@ class _Analysis:
             files=views.summary_files,
         )
 
-    def _step(self, **fields: Any) -> Step[Any]:
-        shared = {"group": "analysis", "table": True, "worlds": tuple(self.experiment.worlds), "code": MEASURING}
-        return Step(settings=self._settings, **(shared | fields))
+    def _step(self, code: tuple[str, ...] = MEASURING, **fields: Any) -> Step[Any]:
+        worlds = tuple(self.experiment.worlds)
+        return Step(group="analysis", table=True, worlds=worlds, settings=self._settings, code=code, **fields)
 
     def _settings(self, place: Place) -> dict[str, object]:
         repeats = {"repeats": self.experiment.repeats} if place.partition.repeat is None else {}

@@ -66,6 +66,8 @@ class ArmMean(Estimate):
     group: str
     metric: Metric
     tasks: int
+    only_in: tuple[str, ...] = ()
+    """The worlds that it covers, where those are not the whole group."""
 
 
 class Comparison(Estimate):
