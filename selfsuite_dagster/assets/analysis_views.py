@@ -17,7 +17,7 @@ def show_differences(paired: PairedDifferences) -> Metadata:
 
 
 def show_statistics(found: Statistics) -> Metadata:
-    means = [mean.model_dump(exclude={"p"}) for mean in found.means]
+    means = [mean.model_dump(exclude={"p", "only_in"}) for mean in found.means]
     return {**_show([paired_table(found.comparisons)], found.notices), "means": means}
 
 
