@@ -18,7 +18,7 @@ from selfsuite_dagster.records.deployment import Deployment, JudgedAttempt, Task
 from selfsuite_dagster.records.memory import Lesson, Lessons, Playbook
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.suite.feedback import feedback_guidance
-from selfsuite_dagster.suite.replies import NO_USABLE_REPLY
+from selfsuite_dagster.suite.replies import dispensable
 from selfsuite_dagster.suite.selection import Choice
 
 T = TypeVar("T")
@@ -94,11 +94,10 @@ class _Steps:
     skipped: tuple[str, ...] = ()
 
     async def run(self, name: str, step: Awaitable[T], otherwise: T) -> T:
-        try:
+        with dispensable(f"one task's step '{name}'"):
             return await step
-        except NO_USABLE_REPLY:
-            self.skipped += (name,)
-            return otherwise
+        self.skipped += (name,)
+        return otherwise
 
 
 async def deploy(setup: Setup, tasks: Sequence[Task]) -> Deployment:

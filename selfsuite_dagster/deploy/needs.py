@@ -27,19 +27,20 @@ def roles_of(arm: RetryArm) -> tuple[Role, ...]:
 def code_of(arm: RetryArm) -> tuple[str, ...]:
     """Files and folders of this package, less those of the attempter, which fingerprints itself."""
     roles = roles_of(arm)
-    asks = ("suite/views.py", "suite/replies.py")
-    memory = (*asks, "memory/protocol.py", "memory/grades.py", "records/memory.py")
+    memory = ("suite/views.py", "memory/protocol.py", "memory/grades.py", "records/memory.py")
     needed = [
-        (True, ("deploy",)),
-        ("architect" in roles, (*asks, "suite/architect.py", "suite/disputes.py")),
-        (arm.briefing, (*asks, "suite/brief.py")),
-        (arm.judged_by is not None, ("records/verdict.py",)),
-        (arm.judged_by == "suite", (*asks, "suite/judging.py", "suite/brief.py", "suite/folding.py")),
-        ("feedback" in roles, (*asks, "suite/feedback.py", "suite/selection.py", "suite/folding.py")),
+        (True, ("deploy", "suite/replies.py")),
+        (arm.judged_by is not None, ("suite/views.py", "suite/folding.py", "records/verdict.py")),
+        (arm.judged_by == "suite", ("suite/judging.py", "suite/brief.py")),
+        (arm.briefing, ("suite/views.py", "suite/brief.py")),
+        ("architect" in roles, ("suite/architect.py", "suite/disputes.py")),
+        ("feedback" in roles, ("suite/feedback.py", "suite/selection.py")),
         ("selector" in roles, ("suite/pairwise.py", "suite/effects.py")),
         (arm.thrifty, ("suite/effects.py",)),
         (arm.memory == "lessons", (*memory, "memory/lessons.py", "memory/ledger.py", "memory/retrieval.py")),
         (arm.memory == "playbook", (*memory, "memory/ace.py", "memory/playbook.py")),
+        # A frozen playbook has no Curator, whose prompts would include this one.
+        (arm.memory == "playbook", ("memory/prompts/curator.guidance.md",)),
     ]
     return tuple(sorted({name for is_needed, names in needed if is_needed for name in names}))
 

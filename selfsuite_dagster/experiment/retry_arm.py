@@ -19,7 +19,7 @@ class RetryArm(Arm):
 
     suite: Literal["authored", "calibrated"] = "authored"
     pinned_suite: str | None = None
-    """A suite file to use as it stands."""
+    """A suite file to use as it stands, in place of the authored or the calibrated suite."""
     self_critique: bool = False
     monolithic: bool = False
     brief: bool = True
@@ -85,8 +85,9 @@ class RetryArm(Arm):
             (("attempts", "selector"), self.gate != "none", "a `gate`"),
             (("margin",), self.gate != "none" and self.selector == "keep_best", "a gate and `selector: keep_best`"),
             (("rate_of",), self.gate == "random", "`gate: random`"),
-            (("pinned_suite", "thrifty"), self.uses_suite or self.gate == "evolved", "a suite"),
-            (("suite", "self_critique", "monolithic"), authored, "a suite that is authored, not pinned"),
+            (("suite", "pinned_suite"), self.uses_suite, "a suite"),
+            (("thrifty",), self.uses_suite or self.gate == "evolved", "a suite or an evolved judge"),
+            (("self_critique", "monolithic"), authored, "a suite that is authored, not pinned"),
             (("brief", "revise_every"), self.judged_by == "suite", "a suite that judges"),
             (("briefing",), self.brief, "`brief: true`"),
             (("warm",), self.memory != "none", "a `memory`"),

@@ -13,7 +13,7 @@ from selfsuite_dagster.records.memory import Playbook
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.suite import views
 
-_GUIDANCE = Template(__file__, "agent.playbook")
+_GUIDANCE = Template(__file__, "curator.guidance")
 _REFLECT = Template(__file__, "reflector")
 _CURATE = Template(__file__, "curator")
 

@@ -19,7 +19,7 @@ from selfsuite_dagster.records.suite import Family
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.suite import views
 
-_GUIDANCE = Template(__file__, "agent.lessons")
+_GUIDANCE = Template(__file__, "memory.guidance")
 _ROUTE = Template(__file__, "memory.route")
 _RANK = Template(__file__, "memory.rank")
 _EXTRACT = Template(__file__, "memory.extract")

@@ -14,9 +14,9 @@ from selfsuite_dagster.records.suite import Suite
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.records.verdict import Brief, BriefItem
 from selfsuite_dagster.suite import views
-from selfsuite_dagster.suite.replies import NO_USABLE_REPLY
+from selfsuite_dagster.suite.replies import dispensable
 
-_GUIDANCE = Template(__file__, "agent.briefing")
+_GUIDANCE = Template(__file__, "brief.guidance")
 _DRAFT = Template(__file__, "brief.draft")
 _GROUND = Template(__file__, "brief.ground")
 _GATE = Template(__file__, "brief.gate")
@@ -49,13 +49,12 @@ class GateCheck(Record):
 async def grounded_brief(suite: Suite, request: str, materials: Materials, model: Model) -> Brief:
     world, task = views.world(materials), views.block("task", request)
     brief_policy = views.block("brief_policy", suite.brief_policy)
-    try:
+    with dispensable("a brief"):
         draft = await model.ask(_DRAFT.render(world=world, brief_policy=brief_policy, task=task), BriefDraft)
         quoted = [item for item in draft.items if _words(item.quote) and _words(item.quote) in _words(request)]
         kept = await _supported(quoted, world, task, model) if quoted else ()
-    except NO_USABLE_REPLY:
-        return Brief(items=(), unreadable=True)
-    return Brief(items=kept, dropped=tuple(item for item in draft.items if item not in kept))
+        return Brief(items=kept, dropped=tuple(item for item in draft.items if item not in kept))
+    return Brief(items=(), unreadable=True)
 
 
 def brief_guidance(brief: Brief) -> str:
@@ -85,9 +84,8 @@ async def missing_actions(
     prompt = _GATE.render(
         world=views.world(materials), brief=views.brief(required), transcript=transcript, shortenable=(transcript,)
     )
-    try:
+    missing = {}
+    with dispensable("the brief's gate"):
         check = await model.ask(prompt, GateCheck)
-    except NO_USABLE_REPLY:
-        return ()
-    missing = {answer.item: answer.reason for answer in check.items if answer.status == "never_occurred"}
+        missing = {answer.item: answer.reason for answer in check.items if answer.status == "never_occurred"}
     return tuple(f"Never done: {item.text} {missing[n]}" for n, item in enumerate(required, 1) if n in missing)

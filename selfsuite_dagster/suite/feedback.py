@@ -11,7 +11,7 @@ from selfsuite_dagster.records.verdict import Verdict
 from selfsuite_dagster.suite import views
 
 _FEEDBACK = Template(__file__, "feedback")
-_GUIDANCE = Template(__file__, "agent.feedback")
+_GUIDANCE = Template(__file__, "feedback.guidance")
 _EVALUATION_WORDS = r"judge[sd]?|judging|verdicts?|veto(?:e[sd])?|rubrics?|criteri(?:a|on)|evaluators?|graders?"
 
 

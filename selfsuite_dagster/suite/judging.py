@@ -18,7 +18,7 @@ from selfsuite_dagster.records.verdict import Brief, BriefItem, JudgeVerdict, Ve
 from selfsuite_dagster.suite import views
 from selfsuite_dagster.suite.brief import grounded_brief, missing_actions
 from selfsuite_dagster.suite.folding import NEUTRAL_SCORE, fold
-from selfsuite_dagster.suite.replies import NO_USABLE_REPLY
+from selfsuite_dagster.suite.replies import dispensable
 
 _JUDGE = Template(__file__, "judge")
 _SLOT = re.compile(r"\{(task|trajectory|policy|tools|lessons|brief|state)\}")
@@ -87,11 +87,10 @@ async def _ask(judge: Judge, slots: dict[str, str], model: Model) -> JudgeVerdic
         evidence=_SLOT.sub(lambda slot: slots[slot[1]], template),
         shortenable=(slots["trajectory"], slots["state"]),
     )
-    try:
+    with dispensable("one judge's verdict"):
         reply = await model.ask(prompt, JudgeReply)
-    except NO_USABLE_REPLY:
-        return _abstention(judge, "unreadable", "The model gave no readable verdict.")
-    return JudgeVerdict(judge=judge.name, passed=reply.passed, score=reply.score, reason=reply.reason)
+        return JudgeVerdict(judge=judge.name, passed=reply.passed, score=reply.score, reason=reply.reason)
+    return _abstention(judge, "unreadable", "The model gave no readable verdict.")
 
 
 def _abstention(judge: Judge, why: Literal["no_state", "unreadable"], reason: str) -> JudgeVerdict:

@@ -49,17 +49,22 @@ async def _ask(a: Attempt, b: Attempt, materials: Materials, model: Model) -> Pr
         views.block("task_in_a", a.request),
         views.block("task_in_b", b.request),
         views.block("writes", _merged(writes(a), writes(b))),
-        views.block("state", _merged(views.state_text(a).splitlines(), views.state_text(b).splitlines())),
+        views.block("state", _merged(_records(a), _records(b))),
     )
     cut_off = [name for name, attempt in (("A", a), ("B", b)) if not attempt.finished]
     prompt = _COMPARE.render(world=views.world(materials), parts=parts, cut_off=cut_off, shortenable=parts)
     return await model.ask(prompt, Preference)
 
 
+def _records(attempt: Attempt) -> list[str]:
+    """The read-back in paragraphs. Compared line by line, a record could end up under another's heading."""
+    return views.state_text(attempt).split("\n\n")
+
+
 def _merged(a: list[str], b: list[str]) -> str:
-    """The lines of both, each marked by where it occurs."""
-    lines = []
+    """The entries of both, with each line marked by where its entry occurs."""
+    marked = []
     for change, a_start, a_end, b_start, b_end in SequenceMatcher(None, a, b).get_opcodes():
-        lines += [f"{'both' if change == 'equal' else 'A only'} | {line}" for line in a[a_start:a_end]]
-        lines += [f"B only | {line}" for line in b[b_start:b_end] if change != "equal"]
-    return "\n".join(lines)
+        marked += [("both" if change == "equal" else "A only", entry) for entry in a[a_start:a_end]]
+        marked += [("B only", entry) for entry in b[b_start:b_end] if change != "equal"]
+    return "\n".join(f"{side} | {line}" for side, entry in marked for line in entry.splitlines())

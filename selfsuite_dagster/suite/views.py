@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import orjson
-
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.task import Materials, Tool
 from selfsuite_dagster.records.verdict import BriefItem
@@ -37,8 +35,14 @@ def tools(materials: Materials) -> str:
 
 
 def _signature(tool: Tool) -> str:
-    arguments = orjson.dumps(tool.parameters.get("properties", {})).decode()
-    return f"{tool.name} ({'writes' if tool.writes else 'reads'}): {tool.description} Arguments: {arguments}"
+    """Enough to tell whether a call was right, at a fraction of the schema's length."""
+    arguments = {
+        name: spec if isinstance(spec, dict) else {} for name, spec in tool.parameters.get("properties", {}).items()
+    }
+    notes = [f"`{name}`: {spec['description']}" for name, spec in arguments.items() if "description" in spec]
+    return " ".join(
+        [f"{tool.name}({', '.join(arguments)}) [{'writes' if tool.writes else 'reads'}]", tool.description, *notes]
+    )
 
 
 def transcript(attempt: Attempt) -> str:

@@ -7,7 +7,7 @@ import pytest
 from selfsuite_dagster.deploy.loop import deploy
 from selfsuite_dagster.deploy.needs import check_window, code_of, roles_of
 from selfsuite_dagster.deploy.setup import Setup
-from selfsuite_dagster.experiment.retry_arm import RETRY_PRESETS
+from selfsuite_dagster.experiment.retry_arm import RETRY_PRESETS, RetryArm
 from selfsuite_dagster.records.attempt import Message
 from selfsuite_dagster.records.deployment import Deployment
 from selfsuite_dagster.records.errors import BadInput
@@ -59,7 +59,7 @@ async def test_the_code_that_an_arm_runs_is_in_its_fingerprint(preset):
 
 
 def test_arms_do_not_rest_on_each_others_code():
-    assert code_of(arm_of("plain")) == ("deploy",)
+    assert code_of(arm_of("plain")) == ("deploy", "suite/replies.py")
     assert "suite/judging.py" not in code_of(arm_of("ace"))
     assert {"memory/ace.py", "suite/pairwise.py"}.isdisjoint(code_of(arm_of("selfsuite")))
     assert all((PACKAGE / name).exists() for arm in RETRY_PRESETS.values() for name in code_of(arm))
@@ -114,3 +114,8 @@ def test_a_window_must_close_before_the_last_task():
 def test_a_setup_names_what_it_lacks():
     with pytest.raises(BadInput, match="suite, lessons"):
         Setup(arm_of("selfsuite_plus_onboarded"), MATERIALS, Attempts(), Script().model)
+
+
+def test_the_manual_lists_every_preset_and_setting():
+    page = (PACKAGE.parent / "docs" / "arms.md").read_text(encoding="utf-8")
+    assert [name for name in [*RETRY_PRESETS, *RetryArm.model_fields] if f"`{name}`" not in page] == []

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
 async def test_the_architect_reads_the_materials_and_samples_and_may_mend_its_draft():
     script = Script(SuiteSpec=lambda text: method_script.SUITE | {"threshold": 0.6 if "your draft" in text else 0.85})
     assert await author_suite(MATERIALS, ["Refund my kettle."], script.model) == SUITE
-    assert all(part in script.prompts()[0] for part in ("A shop.", "unopened", "refund (writes)", "my kettle"))
+    assert all(part in script.prompts()[0] for part in ("A shop.", "unopened", "refund(id) [writes]", "my kettle"))
     assert (await author_suite(MATERIALS, [], script.model, self_critique=True)).threshold == 0.6
 
 

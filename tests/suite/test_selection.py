@@ -73,6 +73,15 @@ async def test_each_new_effect_meets_the_holder_once():
     assert (choice.kept, len(script.requests)) == (1, 4)
 
 
+@pytest.mark.anyio
+async def test_each_record_is_shown_under_its_own_heading():
+    states = ["order:\n cancelled\n\nuser:\n gold\n\nshop:\n open", "order:\n pending\n\nshop:\n open"]
+    script, attempts = Script(), [attempt(n, read_back=ReadBack(status="observed", text=states[n])) for n in (0, 1)]
+    await keep_preferred(attempts, failed(0, 0), MATERIALS, script.model)
+    ending = "A only |  gold\nB only | order:\nB only |  pending\nboth | shop:\nboth |  open"
+    assert any(tagged(prompt, "state").endswith(ending) for prompt in script.prompts())
+
+
 def test_what_counts_as_the_same_effect():
     def writing(*arguments, **changes):
         return attempt(writes=tuple(ToolCall(id="c", name="set", arguments=text) for text in arguments), **changes)
