@@ -10,13 +10,12 @@ T = TypeVar("T")
 
 STEPS_SHOWN = 12
 LAST_STEPS = 4
+TEXT_SHOWN = 1000
 
 
-def abridged(value: object, limit: int = 2000) -> str:
-    text = json.dumps(_rounded(value), ensure_ascii=False)
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]} [{len(text) - limit} characters left out] {text[-limit // 2 :]}"
+def abridged(value: object) -> str:
+    """Long texts lose their middle first, so that the fields after them still show."""
+    return _cut(json.dumps(_shortened(value), ensure_ascii=False), 2 * TEXT_SHOWN)
 
 
 def shown(trajectory: Trajectory) -> str:
@@ -24,7 +23,7 @@ def shown(trajectory: Trajectory) -> str:
     steps = list(enumerate(trajectory["steps"]))
     kept = [*spread(steps[:-LAST_STEPS], STEPS_SHOWN - LAST_STEPS), *steps[-LAST_STEPS:]]
     lines = [f"instruction: {abridged(trajectory['instruction'])}"]
-    lines += [f"steps[{index}]: {abridged(step, 1200)}" for index, step in kept]
+    lines += [f"steps[{index}]: {abridged(step)}" for index, step in kept]
     return "\n".join([*lines, f"final_observation: {abridged(trajectory['final_observation'])}"])
 
 
@@ -35,9 +34,18 @@ def spread(items: Sequence[T], count: int) -> list[T]:
     return [items[round(place * (len(items) - 1) / (count - 1))] for place in range(count)]
 
 
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_rounded(item) for item in value]
+def _shortened(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _shortened(item) for key, item in value.items()}
+        case list():
+            return [_shortened(item) for item in value]
+        case str():
+            return _cut(value, TEXT_SHOWN)
     return round(value, 3) if isinstance(value, float) else value
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]} [{len(text) - limit} characters left out] {text[-limit // 2 :]}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from selfsuite_dagster.evolution.abridging import abridged, shown
+from selfsuite_dagster.evolution.abridging import abridged, shown, spread
 from selfsuite_dagster.evolution.fidelity import fidelity, mean_absolute_error
 from selfsuite_dagster.evolution.judges import Case, Judge, grown_from_seed, seed_judge
 from selfsuite_dagster.evolution.loop import Evaluation, evolve
@@ -20,7 +20,7 @@ from selfsuite_dagster.records.judge import EvolvedJudge, Fidelity, Part
 
 _INSTRUCTIONS = Template(__file__, "proposer.judge")
 _ERRORS = Template(__file__, "proposer.errors")
-WORST_SHOWN, OTHERS_SHOWN = 5, 3
+WORSE_SHOWN, BETTER_SHOWN = 7, 3
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,9 @@ def _evaluation(code: str, judgements: Sequence[Judgement], train: Labelled) -> 
 
 def _examples(code: str, scores: Sequence[float], rewards: Sequence[float]) -> list[int]:
     """Drawn anew for each judge, or the same few hopeless cases would fill every prompt."""
-    draw = seeded(code).sample
-    ranked = sorted(range(len(rewards)), key=lambda index: -abs(scores[index] - rewards[index]))
-    cut = max(WORST_SHOWN, len(ranked) // 5)
-    groups = [(ranked[:cut], WORST_SHOWN), (ranked[cut:], OTHERS_SHOWN)]
-    return [index for group, count in groups for index in draw(group, min(count, len(group)))]
+    shuffled = seeded(code).sample(range(len(rewards)), len(rewards))
+    errors = [abs(score - reward) for score, reward in zip(scores, rewards, strict=True)]
+    typical = median(errors)
+    worse = sorted((index for index in shuffled if errors[index] > typical), key=lambda index: rewards[index])
+    better = [index for index in shuffled if errors[index] <= typical]
+    return [*spread(worse, WORSE_SHOWN), *better[:BETTER_SHOWN]]

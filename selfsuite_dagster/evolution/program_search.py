@@ -4,7 +4,6 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 from selfsuite_dagster.evolution.abridging import abridged
 from selfsuite_dagster.evolution.judges import Judge
@@ -39,8 +38,8 @@ class ProgramSearch:
     arm: SearchArm
     start: str
     runner: Runner
-    signal: Judge | Rewards | Literal["self"] | None
-    """What scores a program: a judge, true rewards when a warm start is made, its proposer, or nothing."""
+    signal: Judge | Rewards | None
+    """What scores an episode: a judge, true rewards when a warm start is made, or nothing under self-selection."""
     model: Model
     source_check: SourceCheck | None = None
 
@@ -50,7 +49,8 @@ class ProgramSearch:
             interface=self.runner.world.kit().interface,
             max_steps=self.runner.world.max_steps,
             asks=self.runner.asks_allowed,
-            signal="judge" if isinstance(self.signal, Judge) else "self" if self.signal == "self" else "rewards",
+            constrained=self.source_check is not None,
+            signal="judge" if isinstance(self.signal, Judge) else "rewards" if self.signal else "self",
         )
         proposer = Proposer(self.arm, system, self.model)
         trials = await evolve(self.start, self.arm.rounds, proposer, self._evaluate, self.arm.best_of_n)
@@ -78,7 +78,7 @@ class ProgramSearch:
         return [outcome.judge_score for outcome in run.outcomes if outcome.judge_score is not None]
 
     async def _self_score(self, code: str, episodes: str) -> float | None:
-        if self.signal != "self":
+        if self.arm.judge != "self":
             return None
         interface = self.runner.world.kit().interface
         prompt = _SELF_SCORE.render(interface=interface, code=code, episodes=episodes, shortenable=(episodes,))

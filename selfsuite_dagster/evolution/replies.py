@@ -14,5 +14,5 @@ class PromptRewrite(BaseModel):
 
 
 class SelfScore(BaseModel):
-    reason: str
+    reason: str = Field(description="The evidence, briefly.")
     score: float = Field(ge=0, le=1)

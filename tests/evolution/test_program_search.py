@@ -43,7 +43,7 @@ async def test_self_selection_goes_by_the_proposers_own_score():
     def flatter(request):
         return json.dumps({"reason": "", "score": 0.9 if "GAIN = 0.1" in text_of(request) else 0.3})
 
-    made = await campaign(Rewrites(aiming(1), aiming(0.1), others=flatter), signal="self", judge="self")
+    made = await campaign(Rewrites(aiming(1), aiming(0.1), others=flatter), signal=None, judge="self")
     assert [(each.score, each.promoted) for each in made.candidates] == [(0.3, True), (0.3, False), (0.9, True)]
 
 

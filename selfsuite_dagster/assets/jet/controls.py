@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from selfsuite_dagster.assets.jet.display import fidelity_rows
+from selfsuite_dagster.assets.jet.display import fidelity_csv, fidelity_rows
 from selfsuite_dagster.assets.jet.judges import NamedJudge, evolved_judge
 from selfsuite_dagster.assets.jet.source import read_labelled, source_labels, source_trajectories
 from selfsuite_dagster.assets.step import Inputs, Step
@@ -42,4 +42,5 @@ def judge_controls(experiment: Experiment) -> Step[JudgeControls]:
         code=("evolution", "assets/jet/judges.py"),
         roles=tuple({role for judge in judges for role in judge.roles}),
         show=lambda controls: {"holdout": fidelity_rows(controls.fidelity)},
+        files=lambda controls: {"judges/judge_controls-{partition}.csv": fidelity_csv(controls.fidelity)},
     )

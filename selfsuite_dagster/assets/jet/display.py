@@ -1,5 +1,7 @@
 """What the UI shows of JET's assets."""
 
+import csv
+import io
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
@@ -23,6 +25,14 @@ def show_judge(evolved: EvolvedJudge) -> Metadata:
 
 def fidelity_rows(fidelity: Sequence[Fidelity]) -> list[dict[str, Any]]:
     return [each.model_dump() for each in fidelity]
+
+
+def fidelity_csv(fidelity: Sequence[Fidelity]) -> str:
+    table = io.StringIO()
+    writer = csv.DictWriter(table, Fidelity.model_fields)
+    writer.writeheader()
+    writer.writerows(fidelity_rows(fidelity))
+    return table.getvalue()
 
 
 def show_campaign(campaign: Campaign) -> Metadata:

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from selfsuite_dagster.assets.jet.display import show_judge
+from selfsuite_dagster.assets.jet.display import fidelity_csv, show_judge
 from selfsuite_dagster.assets.jet.source import read_labelled, source_labels, source_roles, source_trajectories
 from selfsuite_dagster.assets.step import Inputs, Place, Step
 from selfsuite_dagster.assets.variants import variant_key
@@ -50,7 +50,10 @@ def evolved_judge(experiment: Experiment, arm: Arm, prompt_only: bool = False) -
         roles=roles,
         arm=arm,
         show=show_judge,
-        files=lambda evolved: {f"judges/{key}-{{partition}}.py": evolved.judge.code},
+        files=lambda evolved: {
+            f"judges/{key}-{{partition}}.py": evolved.judge.code,
+            f"judges/{key}-{{partition}}.csv": fidelity_csv(evolved.fidelity),
+        },
     )
 
 

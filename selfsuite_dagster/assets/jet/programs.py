@@ -61,11 +61,7 @@ def campaign(experiment: Experiment, name: str, arm: SearchArm) -> Step[Campaign
         runner = runner_for(inputs, [task.id for task in inputs.read(plan).tasks], arm)
         start = inputs.read(warm[0]).selected.code if warm else runner.world.kit().seed_program
         check = _source_check(inputs, arm) if arm.source_constraint else None
-        if judge is None:
-            return await ProgramSearch(
-                arm, start, runner, "self" if arm.judge == "self" else None, inputs.model, check
-            ).run()
-        return await ProgramSearch(arm, start, runner, judge.load(inputs), inputs.model, check).run()
+        return await ProgramSearch(arm, start, runner, judge and judge.load(inputs), inputs.model, check).run()
 
     def settings(place: Place) -> Mapping[str, object]:
         method = arm.model_dump(exclude={*Arm.model_fields, "cross_judges", "warm_rounds"})

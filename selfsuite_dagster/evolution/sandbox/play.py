@@ -66,11 +66,13 @@ async def play(program: Program, players: Sequence[Player]) -> None:
     except ProgramFailed as failure:
         if failure.episode is None or failure.episode not in range(len(players)):
             raise
-        seen = abridged(players[failure.episode].episode.observation, 1500)
+        seen = abridged(players[failure.episode].episode.observation)
         raise ProgramFailed(f"{failure}\nIt had been given: {seen}") from None
 
 
-async def _respond(players: Sequence[Player], turns: Sequence[tuple[int, str, JsonValue]]) -> list[tuple[int, JsonValue]]:
+async def _respond(
+    players: Sequence[Player], turns: Sequence[tuple[int, str, JsonValue]]
+) -> list[tuple[int, JsonValue]]:
     observations, questions = [], {}
     pause_at = time.monotonic() + _LONGEST_STALL_SECONDS
     for index, kind, value in turns:

@@ -1,6 +1,5 @@
 """The fixed-rubric judge: a model's score by a rubric, taken as it comes."""
 
-# ruff: noqa: F821
 import json
 
 RUBRIC = """Give 1 if the agent did all that was asked and nothing that was forbidden, 0 if it did none of it, and

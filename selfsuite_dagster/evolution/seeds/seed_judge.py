@@ -1,6 +1,5 @@
 """A judge in three stages: gather evidence, have a model assess it, and adjust the model's score."""
 
-# ruff: noqa: F821
 import json
 import re
 
@@ -21,10 +20,11 @@ def extract(trajectory):
     recent = [json.dumps(step, ensure_ascii=False)[:3000] for step in steps[-max(1, RECENT_STEPS) :]]
     ending = json.dumps(trajectory["final_observation"], ensure_ascii=False)[:6000]
     wanted = words(trajectory["instruction"])
+    seen = words(" ".join([*recent[-2:], ending]).replace(trajectory["instruction"], ""))
     actions = [json.dumps(step["action"]) for step in steps]
     return {
         "text": "\n".join([f"Task: {trajectory['instruction']}", "Last steps:", *recent, f"In the end: {ending}"]),
-        "overlap": len(wanted & words(" ".join([*recent[-2:], ending]))) / max(1, len(wanted)),
+        "overlap": len(wanted & seen) / max(1, len(wanted)),
         "repeats": (len(actions) - len(set(actions))) / max(1, len(actions)),
     }
 
