@@ -2,7 +2,7 @@
 
 import asyncio
 import queue
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
@@ -39,7 +39,7 @@ class Refresh:
         self._slots = asyncio.Semaphore(2 * self.graph.experiment.concurrency)
         self._loop = asyncio.new_event_loop()
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Generator[Outcome, None, None]:
         """Run in a thread of its own, so that recording an outcome never holds up a call."""
         with ThreadPoolExecutor(1) as thread:
             walk = thread.submit(self._run)
@@ -105,14 +105,14 @@ class Refresh:
         store.publish(receipt, self.graph.experiment.local_folder)
         if store.current(address) == receipt and not computed:
             return Outcome(address, "fresh", receipt)
-        store.make_current(address, receipt)
+        await asyncio.to_thread(store.make_current, address, receipt)
         return Outcome(address, "computed" if computed else "restored", receipt)
 
     async def _find_or_compute(self, address: Address, fingerprint: Fingerprint) -> tuple[Receipt, bool]:
         # Arms share calls within a world and repeat, so that is the unit which one process holds at a time.
         lock = self.resources.model.journal.lock(f"{self.graph.experiment.name}/{address.partition.key}")
         async with self._slots, lock:
-            if receipt := self.resources.store.find(address, fingerprint):
+            if receipt := await asyncio.to_thread(self.resources.store.find_anew, address, fingerprint):
                 return receipt, False
             if self.stopped and self.graph.steps[address.asset].roles:
                 raise self.stopped

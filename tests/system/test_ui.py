@@ -1,0 +1,38 @@
+"""`selfsuite ui` in a real browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+from selfsuite_dagster.assets.project import Project
+from selfsuite_dagster.storage.receipt import Address, Partition
+from tests.support.browser import browser_page
+from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
+from tests.support.ui import PATIENCE_SECONDS, served
+
+
+def test_materialise_a_partition_and_refresh_after_an_edit(tmp_path):
+    file = write_experiment(tmp_path)
+    assert selfsuite("run", file, "--arm", "selfsuite").exit_code == 0
+    partition = Address("deployment/plain", Partition("desk", 1))
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    with served(file) as url, browser_page(1600, 1000) as page:
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        page.goto(f"{url}/runs")
+        expect(page.get_by_text("refresh_stale").first).to_be_visible()  # the run from the command line
+
+        page.goto(f"{url}/assets/deployment/plain?view=partitions&partition=1%7Cdesk")
+        page.get_by_role("button", name=re.compile("Materialize")).first.click()
+        page.get_by_role("button", name=re.compile("^Launch 1 run")).click()
+        expect(page.get_by_text("share retried")).to_be_visible()
+        assert Project.open(file).status()[partition].state == "fresh"
+
+        write_experiment(tmp_path, arms={"plain": {}, "selfsuite": {"margin": 0.5}})
+        page.goto(f"{url}/assets/deployment/selfsuite?view=checks")
+        expect(page.get_by_text("margin 0.3 → 0.5").first).to_be_visible()
+
+        page.goto(f"{url}/locations/selfsuite_dagster.definitions/jobs/refresh_stale/playground")
+        page.get_by_role("button", name="Launch Run").click()
+        expect(page.get_by_text("Success", exact=True).first).to_be_visible()
+        expect(page.get_by_text("partitions settled").last).to_be_visible()
+    assert {row["state"] for row in selfsuite_json("status", file)} == {"fresh"}
