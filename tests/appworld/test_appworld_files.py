@@ -120,25 +120,31 @@ DOCS = documented("supervisor", show_active_task="GET /task") | documented(
     feed_all="PUT /cats/food access_token",
     cats="GET /cats access_token page_limit? name?",
     cat="GET /cats/{cat_id} cat_id access_token",
+    download_photo="GET /cats/{cat_id}/photo cat_id access_token",
     dogs="GET /dogs access_token",
+    walk="POST /dogs_to_park access_token",
+    sweep="POST /paths access_token",
 )
 
 
 def read_after(*calls):
-    return reads_after(
-        [Call(app="zoo", api=api, values={"access_token": "T", **values}) for api, values in calls], DOCS
-    )
+    made = [Call(app="zoo", api=api, values={"access_token": "T", **values}) for api, values in calls]
+    (task, *reads), unshown = reads_after(made, DOCS)
+    assert str(task) == "apis.supervisor.show_active_task()"
+    return reads, unshown
 
 
 def test_a_written_record_is_read_once_and_its_token_is_not_shown():
-    _, read = read_after(("adopt", {"cat_id": 7, "name": "Tom"}), ("adopt", {"cat_id": 7}))
+    [read], _ = read_after(("adopt", {"cat_id": 7, "name": "Tom"}), ("adopt", {"sent_cat_id": 7}))
     assert str(read) == "apis.zoo.cat(cat_id=7)"
     assert read.request() == {"path": "/zoo/cats/7", "query": {"access_token": "T"}}
 
 
-def test_a_write_that_names_no_record_is_read_through_its_listing():
-    assert str(read_after(("feed_all", {"name": "Tom"}))[1]) == "apis.zoo.cats(page_limit=20)"
+@pytest.mark.parametrize(("write", "listing"), [("feed_all", "cats(page_limit=20)"), ("walk", "dogs()")])
+def test_a_write_that_names_no_record_is_read_through_a_listing(write, listing):
+    [read], _ = read_after((write, {"name": "Tom"}))
+    assert str(read) == f"apis.zoo.{listing}"
 
 
-def test_reads_and_logins_touch_nothing():
-    assert [str(read) for read in read_after(("dogs", {}), ("login", {}))] == ["apis.supervisor.show_active_task()"]
+def test_reads_and_logins_touch_nothing_and_a_write_that_cannot_be_read_is_named():
+    assert read_after(("dogs", {}), ("login", {}), ("sweep", {})) == ([], ["apis.zoo.sweep"])

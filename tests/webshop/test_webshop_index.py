@@ -75,7 +75,7 @@ def test_repeats_and_broken_ids_are_left_out_as_upstream(tmp_path):
         ("items_shuffle", None, "has no WebShop catalogue"),
         ("items_ins_v2", None, "but not its instructions, items_ins_v2.json"),
         ("title_nouns", None, "spacy download en_core_web_sm"),
-        ("items_shuffle", json.dumps([LAMP, RUG])[:-9], "items_shuffle.json cannot be read as UTF-8 JSON"),
+        ("items_shuffle", json.dumps([LAMP, RUG])[:-9], "cannot be read as UTF-8 JSON after 1 entries"),
         ("items_shuffle", "{}", "should hold one JSON list"),
         ("items_shuffle", json.dumps([LAMP, RUG | {"pricing": "12 EUR"}]), "product 2: pricing: .*'12 EUR'"),
         ("items_shuffle", json.dumps([LAMP | {"name": None}]), "product 1: name"),

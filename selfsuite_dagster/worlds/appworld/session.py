@@ -2,25 +2,25 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import JsonValue
 
 from selfsuite_dagster.records.attempt import Message
-from selfsuite_dagster.worlds.appworld.read_back import Api, Call, reads_after
+from selfsuite_dagster.worlds.appworld.read_back import Call, Docs, reads_after
 from selfsuite_dagster.worlds.appworld.servers import EXPERIMENT, Server, ServerLost
 from selfsuite_dagster.worlds.protocol import Session, ToolResult
 
 LONGEST_OUTPUT = 20_000
-LONGEST_RECORD = 3_000
-MOST_READS = 40
+LONGEST_RECORD = 5_000
+LONGEST_READ_BACK = 30_000
 
 
 class Interpreter(Session):
     """If code takes the server down, a new one runs the earlier code again, and the attempt goes on."""
 
-    def __init__(self, server: Server, task: str, docs: Mapping[str, Mapping[str, Api]], seconds: int) -> None:
+    def __init__(self, server: Server, task: str, docs: Docs, seconds: int) -> None:
         self._server, self._task, self._docs, self._seconds = server, task, docs, seconds
         self._ran: list[str] = []
         self._prepared = asyncio.create_task(self._prepare())
@@ -47,13 +47,14 @@ class Interpreter(Session):
 
     async def read_back(self, messages: Sequence[Message]) -> str:
         await self.ready()
-        reads = reads_after([Call(**call) for call in await self._server.post("calls")], self._docs)
-        lines = []
-        for read in reads[:MOST_READS]:
+        reads, unshown = reads_after([Call(**call) for call in await self._server.post("calls")], self._docs)
+        lines = [f"No read API shows the effect of {', '.join(unshown)}."] if unshown else []
+        for done, read in enumerate(reads):
+            if sum(map(len, lines)) > LONGEST_READ_BACK:
+                lines.append(f"[{len(reads) - done} more reads left out]")
+                break
             record = json.dumps(await self._server.post("get", **read.request()), ensure_ascii=False)
             lines.append(f"{read} -> {_cut(record, LONGEST_RECORD)}")
-        if len(reads) > MOST_READS:
-            lines.append(f"[{len(reads) - MOST_READS} more records were touched and are not shown]")
         return "\n".join(lines)
 
     async def end_state(self) -> JsonValue:

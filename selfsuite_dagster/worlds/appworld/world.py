@@ -12,7 +12,7 @@ from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Materials, Task, Tool
 from selfsuite_dagster.worlds.appworld.installation import Installation, find_installation, folder_digest, read_json
-from selfsuite_dagster.worlds.appworld.read_back import Api
+from selfsuite_dagster.worlds.appworld.read_back import Api, Docs
 from selfsuite_dagster.worlds.appworld.servers import Pool
 from selfsuite_dagster.worlds.appworld.session import Interpreter
 from selfsuite_dagster.worlds.protocol import Session, ToolWorld
@@ -80,7 +80,7 @@ class AppWorld(ToolWorld):
         await self.scorers.close()
 
     @cached_property
-    def _docs(self) -> dict[str, dict[str, Api]]:
+    def _docs(self) -> Docs:
         files = (self.installation.data / "api_docs/standard").glob("*.json")
         return {file.stem: read_json(file, dict[str, Api]) for file in files if file.stem != "admin"}
 

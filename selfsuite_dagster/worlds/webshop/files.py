@@ -66,12 +66,14 @@ def _find(folder: Path, name: str) -> Path | None:
 def _stream(path: Path, parse: Callable[..., Iterator[Any]], prefix: str, shape: str) -> Iterator[Any]:
     import ijson
 
+    count = 0
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            values = parse(file, prefix, use_float=True)
-            yield next(values)
-            yield from values
-    except StopIteration:
-        raise BadInput(f"{path} should hold one JSON {shape} that is not empty.") from None
+            for value in parse(file, prefix, use_float=True):
+                count += 1
+                yield value
     except (ijson.JSONError, OSError, EOFError, UnicodeError, zlib.error) as error:
-        raise BadInput(f"{path} cannot be read as UTF-8 JSON: {str(error).splitlines()[0]}") from None
+        cause = str(error).splitlines()[0]
+        raise BadInput(f"{path} cannot be read as UTF-8 JSON after {count} entries: {cause}") from None
+    if not count:
+        raise BadInput(f"{path} should hold one JSON {shape} that is not empty.")
