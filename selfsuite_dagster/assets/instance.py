@@ -1,4 +1,4 @@
-"""The Dagster instance that keeps an experiment's history, beside its results."""
+"""The Dagster instance that keeps an experiment's history: beside its results, or the cluster's."""
 
 import os
 import socket
@@ -6,9 +6,12 @@ from pathlib import Path
 
 import dagster as dg
 import psutil
+from dagster._check import CheckError
 from filelock import FileLock
 
+from selfsuite_dagster.assets.cluster.terms import check_cluster
 from selfsuite_dagster.experiment.experiment import Experiment
+from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.storage.files import write_whole
 
 HOST_TAG, PROCESS_TAG = "selfsuite/host", "selfsuite/process"
@@ -19,18 +22,35 @@ compute_logs: {module: dagster._core.storage.noop_compute_log_manager, class: No
 """
 
 
-def dagster_home(experiment: Experiment) -> Path:
+def dagster_home(experiment: Experiment, cluster: bool = False) -> Path:
+    if cluster:
+        home = Path(os.environ.get("DAGSTER_HOME", "")).resolve()
+        if not os.environ.get("DAGSTER_HOME") or not (home / "dagster.yaml").exists():
+            raise BadInput("--cluster: DAGSTER_HOME must name the folder that holds the cluster's dagster.yaml")
+        return home
     home = experiment.local_folder / "dagster"
     if not (home / "dagster.yaml").exists():
         write_whole(home / "dagster.yaml", SETTINGS)
     return home
 
 
-def open_instance(experiment: Experiment) -> dg.DagsterInstance:
-    home = dagster_home(experiment)
+def open_instance(experiment: Experiment, cluster: bool = False) -> dg.DagsterInstance:
+    home = dagster_home(experiment, cluster)
+    if cluster:
+        return _open_cluster(experiment, home)
     with FileLock(home / "opening.lock"):  # Two processes that create the history at once both fail.
         instance = dg.DagsterInstance.from_config(str(home))
         _fail_killed_runs(instance)
+    return instance
+
+
+def _open_cluster(experiment: Experiment, home: Path) -> dg.DagsterInstance:
+    try:
+        instance = dg.DagsterInstance.from_config(str(home))
+        check_cluster(experiment, instance)
+    except (dg.DagsterError, CheckError) as error:
+        raise BadInput(f"{home / 'dagster.yaml'}: {error}") from None
+    _fail_killed_runs(instance)
     return instance
 
 

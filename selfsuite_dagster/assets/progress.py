@@ -1,7 +1,7 @@
 """How far a refresh has come, and what went wrong in it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator
 
 from selfsuite_dagster.assets.refresh import Outcome, Refresh
 from selfsuite_dagster.records.errors import SelfsuiteError, Stop
@@ -18,14 +18,40 @@ class Progress:
         self.finished: set[str] = set()
         """The assets of which a partition is now up to date."""
         self.failures: list[tuple[Address, Exception]] = []
-        self.refresh: Refresh | None = None
+        self.delegated = False
+        """Other machines computed what was due, so this one finds it fresh."""
+        self._stopped: Stop | None = None
+        self._refresh: Refresh | None = None
+        self._outcomes: Generator[Outcome, None, None] | None = None
 
-    def start(self, due: Sequence[Address], refresh: Refresh) -> None:
-        self.due, self.refresh = set(due), refresh
+    def follow(self, refresh: Refresh) -> Iterator[Outcome]:
+        self._refresh, self._outcomes = refresh, refresh.outcomes()
+        if self._stopped:
+            self.stop(str(self._stopped))
+        return self._outcomes
+
+    def stop(self, reason: str) -> None:
+        """Start no more calls. Safe from any thread, and before the refresh has begun."""
+        self._stopped = Stop(reason)
+        if self._refresh:
+            self._refresh.stop(reason)
+
+    def interrupt(self) -> None:
+        """Stop, and wait for the calls in flight. A signal that finds Dagster at work never reaches the refresh."""
+        self.stop("interrupted")
+        if self._outcomes:
+            self._outcomes.close()
+
+    def show(self, done: int) -> None:
+        """For a terminal to override, like `tell`."""
+
+    def tell(self, news: str) -> None:
+        pass
 
     def add(self, outcome: Outcome) -> str | None:
         """Count an outcome. Gives a line to log at each tenth of the way."""
-        self.counts[outcome.state] += 1
+        elsewhere = self.delegated and outcome.state == "fresh" and outcome.address in self.due
+        self.counts["computed" if elsewhere else outcome.state] += 1
         if outcome.receipt:
             self.finished.add(outcome.address.asset)
         if outcome.error:
@@ -38,7 +64,11 @@ class Progress:
 
     @property
     def stopped(self) -> Stop | None:
-        return self.refresh.stopped if self.refresh else None
+        return self._refresh.stopped if self._refresh else self._stopped
+
+    @property
+    def resumable(self) -> bool:
+        return self.stopped is not None or any(isinstance(error, Stop) for _, error in self.failures)
 
     @staticmethod
     def cause(error: Exception) -> str:

@@ -12,7 +12,10 @@ from selfsuite_dagster.cli.options import experiment_file
 @click.option("--arm", "arms", multiple=True, help="Only this arm. May be repeated.")
 @click.option("--world", "worlds", multiple=True, help="Only this world. May be repeated.")
 @click.option("--repeat", "repeats", type=int, multiple=True, help="Only this repeat, from 0. May be repeated.")
-def command(file: Path, arms: tuple[str, ...], worlds: tuple[str, ...], repeats: tuple[int, ...]) -> None:
+@click.option("--cluster", is_flag=True, help="Give each world to a worker of the Dagster instance in DAGSTER_HOME.")
+def command(
+    file: Path, arms: tuple[str, ...], worlds: tuple[str, ...], repeats: tuple[int, ...], cluster: bool
+) -> None:
     """Compute what is stale, and print the comparison."""
     from selfsuite_dagster.analysis.console import summary_text
     from selfsuite_dagster.assets.job import Selection
@@ -20,7 +23,7 @@ def command(file: Path, arms: tuple[str, ...], worlds: tuple[str, ...], repeats:
     from selfsuite_dagster.cli.running import run_job
 
     project = Project.open(file)
-    progress = run_job(project, Selection(arms=list(arms), worlds=list(worlds), repeats=list(repeats)))
+    progress = run_job(project, Selection(arms=list(arms), worlds=list(worlds), repeats=list(repeats), cluster=cluster))
     if "summary" in progress.finished:
         click.echo(summary_text(project.current("summary")))
     if "report" in progress.finished:
@@ -32,6 +35,6 @@ def command(file: Path, arms: tuple[str, ...], worlds: tuple[str, ...], repeats:
         exit_code = 1
     for problem in problems:
         click.echo(f"selfsuite: {problem}", err=True)
-    if progress.stopped:
+    if progress.resumable:
         click.echo("Nothing is lost. Run the same command to resume.", err=True)
     raise SystemExit(exit_code)

@@ -1,7 +1,5 @@
 """Runs `refresh_stale` in this process, with a progress bar."""
 
-from collections.abc import Sequence
-
 import dagster as dg
 import rich.progress
 from rich.console import Console
@@ -10,8 +8,7 @@ from selfsuite_dagster.assets.instance import open_instance, process_tags
 from selfsuite_dagster.assets.job import Selection, dagster_resources, refresh_job
 from selfsuite_dagster.assets.progress import Progress
 from selfsuite_dagster.assets.project import Project
-from selfsuite_dagster.assets.refresh import Outcome, Refresh
-from selfsuite_dagster.storage.receipt import Address
+from selfsuite_dagster.assets.refresh import Outcome
 
 _QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
 
@@ -31,21 +28,23 @@ class _ShownProgress(Progress):
         )
         self._task = self.bar.add_task("", total=None)
 
-    def start(self, due: Sequence[Address], refresh: Refresh) -> None:
-        super().start(due, refresh)
-        self.bar.update(self._task, total=len(self.due))
+    def show(self, done: int) -> None:
+        self.bar.update(self._task, total=len(self.due), completed=done)
+
+    def tell(self, news: str) -> None:
+        self.bar.console.print(news, highlight=False)
 
     def add(self, outcome: Outcome) -> str | None:
         milestone = super().add(outcome)
-        self.bar.update(self._task, completed=self.done)
-        if milestone and self.bar.disable:
-            self.bar.console.print(milestone, highlight=False)
+        self.show(self.done)
+        if milestone and self.bar.disable and not self.delegated:
+            self.tell(milestone)
         return milestone
 
 
 def run_job(project: Project, selection: Selection) -> Progress:
     progress = _ShownProgress()
-    with open_instance(project.experiment) as instance, progress.bar:
+    with open_instance(project.experiment, selection.cluster) as instance, progress.bar:
         try:
             refresh_job(project.graph, progress).execute_in_process(
                 dg.RunConfig(ops={"refresh": selection}, loggers=_QUIET),
@@ -53,7 +52,9 @@ def run_job(project: Project, selection: Selection) -> Progress:
                 resources=dagster_resources(project),
                 tags=process_tags(),
             )
-        except (dg.Failure, dg.DagsterExecutionInterruptedError):
+        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+            progress.interrupt()
+        except dg.Failure:
             if not progress.problems():
                 raise
     return progress

@@ -12,7 +12,8 @@ from selfsuite_dagster.cli.options import experiment_file
 @click.command()
 @experiment_file
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
-def command(file: Path, port: int) -> None:
+@click.option("--cluster", is_flag=True, help="Use the Dagster instance in DAGSTER_HOME, and its workers.")
+def command(file: Path, port: int, cluster: bool) -> None:
     """Open the Dagster UI on this experiment and its history."""
     from selfsuite_dagster.assets.instance import dagster_home, open_instance
     from selfsuite_dagster.assets.preflight import check_design
@@ -20,10 +21,10 @@ def command(file: Path, port: int) -> None:
 
     project = Project.open(file)
     check_design(project)
-    open_instance(project.experiment).dispose()
+    open_instance(project.experiment, cluster).dispose()
     click.echo(f"Dagster will be at http://127.0.0.1:{port}. Ctrl-C stops it.")
     environment = {
-        "DAGSTER_HOME": str(dagster_home(project.experiment)),
+        "DAGSTER_HOME": str(dagster_home(project.experiment, cluster)),
         "SELFSUITE_EXPERIMENT": str(file.resolve()),
         "DAGSTER_DISABLE_TELEMETRY": "1",
     }

@@ -1,8 +1,7 @@
 """The four resources together. Any of them can be replaced."""
 
+import re
 from dataclasses import dataclass
-
-from upath import UPath
 
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.records.errors import BadInput
@@ -28,9 +27,11 @@ class Resources:
 def _store(experiment: Experiment) -> Store:
     if not experiment.store or "://" not in experiment.store:
         return Store(experiment.local_folder)
+    if not re.fullmatch(r"s3://[\w.-]+(/[^?]*)?", experiment.store):
+        raise BadInput("store: expected a folder or s3://BUCKET/PREFIX. Credentials go in the AWS_ variables")
     try:
-        return Store(UPath(experiment.store) / experiment.name)
+        from selfsuite_dagster.storage.bucket import Bucket
     except ImportError:
-        raise BadInput("store: a bucket needs the extra `cluster`") from None
-    except ValueError as error:
-        raise BadInput(f"store: {error}") from None
+        raise BadInput("store: a bucket needs the extra: pip install 'selfsuite-dagster[cluster]'") from None
+    url = f"{experiment.store.rstrip('/')}/{experiment.name}"
+    return Store(experiment.local_folder, Bucket(url, cache=experiment.local_folder / "cache"))
