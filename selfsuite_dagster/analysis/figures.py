@@ -14,7 +14,7 @@ _VERDICT_COLOURS = {"better": GREEN, "worse": RED, "inconclusive": INK, "no clai
 _ATTEMPT_DOTS = {
     "first attempt": Dot(0, colour=GREY, marker="s"),
     "deployed": Dot(0, colour=BLUE),
-    "best attempt (oracle)": Dot(0, colour=INK, marker="|"),
+    "best attempt (oracle)": Dot(0, colour=INK, marker="|", size=12),
 }
 
 
@@ -102,7 +102,7 @@ def _only(mean: ArmMean) -> str:
 
 
 def _heading(row: ArmMean | Comparison) -> str:
-    return f"{row.group}: {row.metric}"
+    return f"{row.group}: {'success' if row.metric == 'success' else 'reward × 100'}"
 
 
 def _dot(value: Estimate, colour: str) -> Dot:

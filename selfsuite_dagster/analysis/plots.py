@@ -39,6 +39,7 @@ class Dot(NamedTuple):
     high: float | None = None
     colour: str = INK
     marker: str = "o"
+    size: float = 5
 
 
 class Row(NamedTuple):
@@ -74,14 +75,17 @@ class Canvas:
             return self._svg(figure, columns=3)
 
     def scatter(self, series: Mapping[str, tuple[float, float]], x: str, y: str, diagonal: bool = False) -> str:
-        styles = itertools.cycle(itertools.product("os^Dv", _COLOURS))
+        """Hollow markers of different shapes stay apart where points coincide."""
+        styles = zip(itertools.cycle("os^DvP*"), itertools.cycle(_COLOURS))
         with self._figure(3.2, key_lines=len(series)) as (figure, (axes,)):
             for (label, point), (marker, colour) in zip(series.items(), styles, strict=False):
-                axes.plot(*point, marker=marker, color=colour, linestyle="", label=printable(label), clip_on=False)
+                axes.plot(*point, marker, color=colour, fillstyle="none", ms=8, mew=1.5, label=label, clip_on=False)
+            axes.update_datalim([(0, y_value) for _, y_value in series.values()])
+            axes.margins(0.08)
             if diagonal:
                 axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=0.8)
                 axes.set(xlim=(0, 100), ylim=(0, 100))
-            axes.set(xlabel=x, ylabel=y, xlim=(0, axes.get_xlim()[1]))
+            axes.set(xlabel=x, ylabel=y, xlim=(0, None))
             return self._svg(figure)
 
     def curves(self, panels: Mapping[str, Mapping[str, Sequence[float]]], x: str, y: str) -> str:
@@ -137,4 +141,4 @@ def _draw_section(axes: Axes, section: Section, top: int) -> None:
 def _draw_dot(axes: Axes, dot: Dot, y: float, label: str = "_") -> None:
     if dot.low is not None and dot.high is not None:
         axes.plot([dot.low, dot.high], [y, y], color=dot.colour, linewidth=1.4)
-    axes.plot(dot.value, y, marker=dot.marker, color=dot.colour, linestyle="", markersize=6, label=label)
+    axes.plot(dot.value, y, marker=dot.marker, color=dot.colour, linestyle="", ms=dot.size, mew=1.3, label=label)

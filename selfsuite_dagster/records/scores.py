@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from selfsuite_dagster.records.base import Record
 
 
@@ -35,7 +37,7 @@ class CandidateScore(Record):
     """Mean true reward on the adaptation tasks; None if the program did not run."""
     exact_success: float | None
     promoted: bool
-    cross_scores: dict[str, float] = {}
+    cross_scores: dict[str, float] = Field(default_factory=dict)
     """Its mean score under other judges, by name."""
 
 
