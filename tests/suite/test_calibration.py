@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import combinations
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -121,3 +122,40 @@ def test_the_split_depends_on_the_seed_and_not_on_the_order():
 
 def test_one_label_leaves_nothing_to_gate_on():
     assert calibrate(SUITE, onboarding(lambda task: True)[-1:], 0).suite == SUITE
+
+
+def arranged(fit, gate):
+    """Rows of a label and each judge's score, placed on the fit and the gate tasks of seed 0."""
+    split = calibrate(SUITE, onboarding(lambda task: False), seed=0)
+    rows = zip([*split.fit_tasks, *split.gate_tasks], [*fit, *gate], strict=True)
+    names = ("outcome", "guard")
+    return [
+        recorded(task.removeprefix("task"), correct, *map(said, names, scores)) for task, (correct, *scores) in rows
+    ]
+
+
+LENIENT = suite_of(judge("outcome"), threshold=0.5)
+
+
+@pytest.mark.parametrize(
+    ("suite", "fit", "gate"),
+    [
+        (SUITE, [(True, 1, 0)] * 3 + [(False, 0, 0)] * 3, [(True, 1, 0)] * 3 + [(False, 1, 0)]),
+        (LENIENT, [(True, 1)] * 3 + [(False, 0.6)] * 3, [(False, 0.6)] * 3 + [(True, 0.6)]),
+    ],
+    ids=["a false pass", "a false fail"],
+)
+def test_better_agreement_does_not_pay_for_one_more_error_of_either_kind(suite, fit, gate):
+    result = calibrate(suite, arranged(fit, gate), seed=0)
+    assert (result.decision, result.authored_gate.agreement, result.proposal_gate.agreement) == ("rejected", 0.25, 0.75)
+
+
+def test_balanced_accuracy_is_not_bought_with_agreement():
+    fit = [(True, 1)] * 3 + [(True, 0.6)] * 2 + [(False, 0.6)]
+    assert calibrate(LENIENT, arranged(fit, fit[:4]), seed=0).proposal.threshold == 0.5
+
+
+def test_nothing_is_proposed_where_the_eligible_judges_lose_balanced_accuracy():
+    fit = [(True, 1, 1), (True, 1, 0), (True, 0, 0), (True, 0, 0), (False, 0, 1), (False, 1, 0)]
+    result = calibrate(SUITE, arranged(fit, fit[:4]), seed=0)
+    assert (result.eligible_judges, result.proposal, result.suite) == (("outcome",), None, SUITE)
