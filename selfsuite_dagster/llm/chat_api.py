@@ -32,6 +32,8 @@ def _message(message: Message) -> Json:
 
 def read(request: Request, response: Json) -> tuple[Reply, Usage]:
     choice = response["choices"][0]
+    if choice.get("finish_reason") in ("error", "abort"):
+        raise ValueError("the server broke off the reply")
     reply = read_message(request, choice["message"], choice.get("finish_reason"))
     return reply, wire.read_usage(response, "prompt_tokens", "completion_tokens")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -93,17 +94,17 @@ class Client:
             async with self._throttle:
                 await self._check_budget()
                 self._throttle.raise_if_stopped()
-                lowerings = self._throttle.lowerings
+                lowerings, began = self._throttle.lowerings, time.monotonic()
                 try:
                     answer = await endpoint.send(request)
                 except Fault as fault:
                     if fault.kind == "busy":
                         self._throttle.lower(lowerings)
-                    failure = fault
+                    wait = retries.wait_after(fault, time.monotonic() - began, endpoint.answered)
                 else:
                     self._throttle.regain()
                     return await self._record(request, answer)
-            await self._throttle.sleep(retries.wait_after(failure, endpoint.answered))
+            await self._throttle.sleep(wait)
 
     async def _check_budget(self) -> None:
         if self._budget_usd is not None and (spent := await self.journal.spent()) >= self._budget_usd:

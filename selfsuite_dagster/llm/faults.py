@@ -14,7 +14,8 @@ _QUOTA = re.compile(r"insufficient.(quota|credit|balance)|exceeded your current 
 _KEY = re.compile(r"(invalid|incorrect).(x-)?api.key|api key not valid")
 _MODEL = re.compile(r"model.not.found|(unknown|invalid|no such) model|model \S+ (does not exist|not found)")
 _OVERFLOW = re.compile(
-    r"context.(length|size|window|limit)|(prompt|input|context) is too long|maximum model length|input tokens exceed"
+    r"context.(length|window|limit)|exceed.{0,20}context.size|maximum model length"
+    r"|(prompt|input|context) (is )?too long|input tokens exceed"
 )
 
 
@@ -36,7 +37,7 @@ def _kind(status: int, complaint: str) -> Kind:
         return "key"
     if status in (429, 503, 529):
         return "busy"
-    if status == 413 or _OVERFLOW.search(complaint):
+    if _OVERFLOW.search(complaint):
         return "overflow"
     if status in (404, 405) or _MODEL.search(complaint):
         return "model"

@@ -52,8 +52,10 @@ def read(request: Request, response: Json) -> tuple[Reply, Usage]:
         # Reasoning that has only an id refers to a stored response, and would be refused.
         reasoning=response["output"] if any(map(_has_content, items("reasoning"))) else (),
     )
-    reply = Reply(message=message, cut=response.get("status") == "incomplete")
-    return reply, wire.read_usage(response, "input_tokens", "output_tokens")
+    usage, limit = wire.read_usage(response, "input_tokens", "output_tokens"), request.settings.max_tokens
+    # llama.cpp calls a response completed even when it stopped at the limit.
+    cut = response.get("status") == "incomplete" or (limit is not None and usage.output_tokens == limit)
+    return Reply(message=message, cut=cut), usage
 
 
 def _has_content(reasoning: Json) -> bool:

@@ -1,7 +1,6 @@
 """What follows a fault: another try after a wait, the failure of one call, or a stop."""
 
 import random
-import time
 from dataclasses import dataclass
 
 from selfsuite_dagster.experiment.model import ModelSettings
@@ -31,26 +30,27 @@ class Retries:
     settings: ModelSettings
     tries: int = 0
     last_answered: int = 0
-    since: float = 0
+    seconds: float = 0
+    """Spent on tries and on backing off. Queueing behind other calls does not count."""
 
-    def wait_after(self, fault: Fault, answered: int) -> float:
+    def wait_after(self, fault: Fault, seconds_taken: float, answered: int) -> float:
         """Seconds until the next try, or an error if there is none. `answered` counts the endpoint's successes."""
         if fault.kind in _HOPELESS:
             raise self._error(*_HOPELESS[fault.kind], fault)
         if fault.retry_after > _PATIENCE_SECONDS:
             raise self._error(Stop, f"asks for a wait of {fault.retry_after:.0f} s", fault)
-        others_got_through = self.tries > 0 and answered > self.last_answered
-        if self.tries == 0:
-            self.since = time.monotonic()
-        self.tries, self.last_answered = self.tries + 1, answered
+        backoff = min(_LONGEST_BACKOFF_SECONDS, FIRST_WAIT_SECONDS * 2.0 ** min(self.tries, _TRIES))
+        wait = max(0.0, fault.retry_after) + backoff * random.uniform(0.5, 1)
+        self.tries += 1
+        self.seconds += seconds_taken
         if self._exhausted(fault, answered):
-            kind = CallFailed if others_got_through else Stop
-            raise self._error(kind, f"failed {self.tries} times in a row", fault)
-        backoff = min(_LONGEST_BACKOFF_SECONDS, FIRST_WAIT_SECONDS * 2.0 ** min(self.tries - 1, _TRIES))
-        return max(0.0, fault.retry_after) + backoff * random.uniform(0.5, 1)
+            others_got_through = answered > self.last_answered
+            raise self._error(CallFailed if others_got_through else Stop, f"failed {self.tries} times in a row", fault)
+        self.seconds, self.last_answered = self.seconds + wait, answered
+        return wait
 
     def _exhausted(self, fault: Fault, answered: int) -> bool:
-        if time.monotonic() - self.since > _PATIENCE_SECONDS:
+        if self.seconds > _PATIENCE_SECONDS and self.tries > 1:
             return True
         if fault.kind == "unreachable" and not answered:
             return self.tries >= _TRIES_AT_A_WRONG_ADDRESS

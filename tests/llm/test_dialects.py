@@ -120,3 +120,9 @@ async def test_api_responses_has_schemas_cut_replies_and_failures():
             await say(model)
     assert set(endpoint.paths) == {"/v1/responses"}
     assert endpoint.requests[0]["text"]["format"]["name"] == "Grade"
+
+
+async def test_a_response_that_used_every_allowed_token_is_cut_whatever_its_status():
+    async with talking_to(in_turn(response(text("Hel"))), api="responses", max_tokens=30) as (model, _):
+        with pytest.raises(CutOff):
+            await say(model)

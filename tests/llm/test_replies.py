@@ -144,7 +144,6 @@ async def test_malformed_tool_calls_reach_the_agent_and_leave_the_history_valid(
         error(400, "the request exceeds the available context size", type="exceed_context_size_error"),
         error(400, "prompt is too long: 210000 tokens > 200000 maximum"),
         error(400, "'max_tokens' is too large: 900. This model's maximum context length is 4096 tokens"),
-        error(413, "Request Entity Too Large"),
     ],
 )
 async def test_overflow_ends_a_turn_and_shortens_a_transcript(overflow):

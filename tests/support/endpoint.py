@@ -39,6 +39,8 @@ PASSING_FAULTS = [
     Http(200, "<html>Please sign in</html>"),
     Http(200, {"choices": []}),
     error(200, "The upstream provider failed."),
+    {"role": "assistant", "content": "Half of a", "finish_reason": "abort"},
+    error(500, "Context size has been exceeded."),  # llama.cpp, when other requests have filled its cache.
     DROP,
 ]
 
