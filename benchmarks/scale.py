@@ -23,7 +23,7 @@ def commands(folder, tasks, repeats):
         yield command, timed(command, file)
     yield "sql on outcomes", timed("sql", file, "select arm, avg(reward) from outcomes group by arm")
     yield "sql on calls", timed("sql", file, "select role, sum(input_tokens) from calls group by role")
-    yield "export", timed("export", file, "--arm", "selfsuite", "--to", folder / "out", before=removing(folder / "out"))
+    yield "export", timed("export", file, folder / "out", before=removing(folder / "out"))
     copy = f"copy (select arm, repeat, task, reward from outcomes) to '{folder}/results.csv'"
     subprocess.run([SELFSUITE, "sql", file, copy], check=True, capture_output=True)
     yield "compare", timed("compare", folder / "results.csv")

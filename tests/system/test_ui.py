@@ -4,11 +4,17 @@ import re
 
 from playwright.sync_api import expect
 
+from selfsuite_dagster.assets.instance import open_instance
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.storage.receipt import Address, Partition
 from tests.support.browser import browser_page
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
 from tests.support.ui import PATIENCE_SECONDS, served
+
+
+def latest_run(file):
+    with open_instance(Project.open(file).experiment) as instance:
+        return instance.get_runs(limit=1)[0].run_id
 
 
 def test_materialise_a_partition_and_refresh_after_an_edit(tmp_path):
@@ -21,9 +27,13 @@ def test_materialise_a_partition_and_refresh_after_an_edit(tmp_path):
         page.goto(f"{url}/runs")
         expect(page.get_by_text("refresh_stale").first).to_be_visible()  # the run from the command line
 
-        page.goto(f"{url}/assets/deployment/plain?view=partitions&partition=1%7Cdesk")
+        page.goto(pane := f"{url}/assets/deployment/plain?view=partitions&partition=1%7Cdesk")
         page.get_by_role("button", name=re.compile("Materialize")).first.click()
         page.get_by_role("button", name=re.compile("^Launch 1 run")).click()
+        expect(page.get_by_text(re.compile("Launched run"))).to_be_visible()
+        page.goto(f"{url}/runs/{latest_run(file)}")
+        expect(page.get_by_text("Success", exact=True).first).to_be_visible()
+        page.goto(pane)
         expect(page.get_by_text("share retried")).to_be_visible()
         assert Project.open(file).status()[partition].state == "fresh"
 
