@@ -56,9 +56,9 @@ class Evaluator:
         )
 
     async def feedback(self, made: Sequence[JudgedAttempt], model: Model) -> str:
-        """What the next attempt is told about the latest, if that failed."""
+        """What the next attempt is told about the latest, if the gate failed it."""
         attempt, verdict = made[-1].attempt, made[-1].verdict
-        if verdict is None or not any(verdict.findings):
+        if not (self._arm.gate_judges and verdict and any(verdict.findings)):
             return ""
         evolved, repair = self._arm.judged_by == "evolved", " ".join(verdict.findings)
         if evolved and not mention_of_judges(repair, verdict):

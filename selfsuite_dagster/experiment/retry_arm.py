@@ -47,6 +47,10 @@ class RetryArm(Arm):
         return "suite" if selector_asks or "suite" in (self.gate, self.signal) else None
 
     @property
+    def gate_judges(self) -> bool:
+        return self.gate in ("suite", "evolved")
+
+    @property
     def uses_suite(self) -> bool:
         return self.judged_by == "suite" or self.memory == "lessons" or self.briefing
 
@@ -65,7 +69,7 @@ class RetryArm(Arm):
             yield f"`gate: {self.gate}` has nothing to retry with `attempts: 1`"
         if self.gate == "random" and self.rate_of is None:
             yield "`gate: random` needs `rate_of`, the arm whose share of retries it matches"
-        if self.signal == "gate" and self.gate not in ("suite", "evolved") and self.memory != "none":
+        if self.signal == "gate" and not self.gate_judges and self.memory != "none":
             yield f"`signal: gate` needs a gate that judges, and `gate: {self.gate}` does not. Use `signal: suite`"
         if self.signal == "suite" and self.gate == "evolved":
             yield "an arm has one judge, so `gate: evolved` cannot go with `signal: suite`. Use `signal: gate`"

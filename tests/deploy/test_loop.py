@@ -162,6 +162,13 @@ async def test_the_random_gate_retries_exactly_the_share_and_draws_by_sample():
     assert await retried(0) == await retried(0) != await retried(1)
 
 
+@pytest.mark.parametrize("selector", ["keep_best", "pairwise"])
+async def test_under_a_blind_gate_every_selector_meets_the_same_attempts(selector):
+    script, attempter = Script(JudgeReply=passes_order(1)), Attempts()
+    run = await solved(arm_of("retry_always", selector=selector), script, attempter)
+    assert (run.kept, list(attempter.guidance.values()), script.prompts("Feedback")) == (1, ["", ""], [])
+
+
 async def test_one_task_at_a_time_with_a_restart_equals_a_deployment():
     arm, saved, runs = arm_of("selfsuite"), Lessons().model_dump_json(), []
     for task in tasks(4):
