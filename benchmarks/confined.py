@@ -1,6 +1,6 @@
 """How fast confined programs run: PushT against a plain gym-pusht loop, and WebShop in episodes a second.
 
-    python benchmarks/confined.py [WEBSHOP_DATA_FOLDER]
+    python -m benchmarks.confined [WEBSHOP_DATA_FOLDER]
 
 Each figure is the median of three runs of the seed program on 500 target tasks. CPU time includes the workers'.
 """

@@ -15,7 +15,7 @@ TEXT_SHOWN = 1000
 
 def abridged(value: object) -> str:
     """Long texts lose their middle first, so that the fields after them still show."""
-    return _cut(json.dumps(_shortened(value), ensure_ascii=False), 2 * TEXT_SHOWN)
+    return cut(json.dumps(_shortened(value), ensure_ascii=False), 2 * TEXT_SHOWN)
 
 
 def shown(trajectory: Trajectory) -> str:
@@ -41,11 +41,11 @@ def _shortened(value: Any) -> Any:
         case list():
             return [_shortened(item) for item in value]
         case str():
-            return _cut(value, TEXT_SHOWN)
+            return cut(value, TEXT_SHOWN)
     return round(value, 3) if isinstance(value, float) else value
 
 
-def _cut(text: str, limit: int) -> str:
+def cut(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]} [{len(text) - limit} characters left out] {text[-limit // 2 :]}"

@@ -21,7 +21,7 @@ def tune(trials: Sequence[Trial], seed: int) -> Proposal:
 
     rewritten = max(index for index, trial in enumerate(trials) if trial.candidate.proposer != "numeric")
     base = best_of(trials[: rewritten + 1]).candidate.code
-    origin = numbers_of(base)
+    origin = {name: value for name, value in numbers_of(base).items() if value == 0 or 1e-50 < abs(value) < 1e50}
     if not origin:
         return Proposal(proposer="numeric", summary="", code=base, problem="It has no upper-case numbers to tune.")
 

@@ -10,8 +10,8 @@ from selfsuite_dagster.experiment.judge import JudgeName, SearchSettings
 
 class SearchArm(Arm, SearchSettings):
     start: Literal["cold", "warm"] = "cold"
-    rounds: int = Field(40, ge=0, le=10_000)
-    warm_rounds: int = Field(40, ge=1, le=10_000)
+    rounds: int = Field(40, ge=0, le=1000)
+    warm_rounds: int = Field(40, ge=1, le=1000)
     """The rounds on labelled source tasks that make the warm start."""
     best_of_n: bool = False
     """Make every proposal from the start, in ignorance of the others."""

@@ -74,5 +74,5 @@ async def test_a_program_without_numbers_is_not_tuned():
     async def constant(code, *, is_start):
         return Evaluation(0.5)
 
-    trials = await search(None, 8, constant, start="pass", proposer="numeric")
+    trials = await search(None, 8, constant, start="BIG = 1e999", proposer="numeric")
     assert all("no upper-case numbers" in trial.candidate.rejection for trial in trials[1:])

@@ -76,6 +76,11 @@ async def test_a_crash_of_a_program_that_was_already_chosen_costs_only_its_episo
     ]
 
 
+async def test_an_action_of_any_size_reaches_the_judge():
+    run = await RUNNER.run(aiming(10**30), JUDGE, scripted_model(None), strict=True)
+    assert [(each.judge_score, each.judge_crashed) for each in run.outcomes] == [(0, False)] * 4
+
+
 def test_a_number_or_a_longer_name_is_not_a_task_id():
     assert not names_a_task("x = 17  # shot-10", ["17", "shot-1"])
     assert names_a_task("if task == 'shot-1':", ["17", "shot-1"])

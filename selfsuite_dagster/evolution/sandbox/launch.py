@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
+from pydantic_core import to_json
 
 # A new interpreter with none of our variables: a fork of this process would hold keys and labels.
 COMMAND = (sys.executable, "-S", "-P", "-B", str(Path(__file__).with_name("worker.py")))
@@ -39,4 +39,4 @@ def job(code: str, episodes: int, limits: Limits, *, confine: bool) -> bytes:
 
 
 def line(value: object) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+    return to_json(value) + b"\n"

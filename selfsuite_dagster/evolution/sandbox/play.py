@@ -22,7 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BATCH_SIZE = 100
-BATCHES_AT_ONCE = 16
+BATCHES_AT_ONCE = 32
 _LONGEST_STALL_SECONDS = 0.005
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from selfsuite_dagster.evolution.abridging import cut
 from selfsuite_dagster.evolution.constants import same_but_for_numbers
 from selfsuite_dagster.evolution.sandbox import selftest
 from selfsuite_dagster.evolution.sandbox.launch import COMMAND, ENVIRONMENT, Limits, job, line
@@ -88,7 +89,7 @@ def _parse(answer: bytes, expected: int) -> list[Reply]:
     with suppress(ValidationError):
         parsed = _answers().validate_json(answer)
         if isinstance(parsed, _Failure):
-            raise ProgramFailed(parsed.error[:3000].rstrip(), parsed.episode)
+            raise ProgramFailed(cut(parsed.error.rstrip(), 3000), parsed.episode)
         if len(parsed) == expected:
             return parsed
     raise ProgramFailed("Its output was not readable.")

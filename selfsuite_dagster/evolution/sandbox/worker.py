@@ -78,7 +78,7 @@ _ENCODER = json.JSONEncoder(default=plain)
 def describe(error: BaseException) -> str:
     """The traceback, within the program alone."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILENAME]
-    return "".join([*traceback.format_list(frames[-5:]), *traceback.format_exception_only(error)])[-3000:]
+    return "".join(["It raised:\n", *traceback.format_list(frames[-5:]), *traceback.format_exception_only(error)])
 
 
 def preload(code: str) -> list[Path]:
