@@ -1,6 +1,7 @@
 """Reads anyone's results: tables of arm, repeat, task and reward, and tau-bench and tau2 files."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -110,18 +111,23 @@ def _row(path: Path, line: int, record: object) -> Row:
 
 
 def _result(row: Row) -> Result:
-    # A spreadsheet or a data frame may turn the number 3 into 3.0, which would no longer pair with 3.
-    repeat, task = (re.sub(r"^([0-9]+)[.,]0$", r"\1", row.text(column)) for column in ("repeat", "task"))
-    world = row.cells.get("world") or row.cells.get("group", "")
-    return Result(
-        row.place, row.text("arm"), Cell(repeat, world, task), row.cells.get("group") or world, row.number("reward")
-    )
+    arm, repeat, task = (_name(row.text(column)) for column in ("arm", "repeat", "task"))
+    world, group = (_name(row.cells.get(column, "")) for column in ("world", "group"))
+    return Result(row.place, arm, Cell(repeat, world or group, task), group or world, row.number("reward"))
+
+
+def _name(cell: str) -> str:
+    """Names that look alike must pair, and a spreadsheet or a data frame may have turned 3 into 3.0."""
+    return re.sub(r"^([0-9]+)[.,]0$", r"\1", " ".join(unicodedata.normalize("NFC", cell).split()))
 
 
 def _check(results: Sequence[Result]) -> None:
     first: dict[tuple[str, Cell], Result] = {}
     groups: dict[str, str] = {}
+    arms: dict[str, str] = {}
     for each in results:
+        if (spelling := arms.setdefault(each.arm.casefold(), each.arm)) != each.arm:
+            raise BadInput(f"{each.place}: the arm {each.arm!r} is spelled {spelling!r} elsewhere.")
         if not 0 <= each.reward <= 1:
             raise BadInput(f"{each.place}: the reward is {each.reward:g}. Write it from 0 to 1, or with a % sign.")
         if (earlier := first.setdefault((each.arm, each.cell), each)) is not each:

@@ -1,6 +1,7 @@
 """A search arm's campaigns against ground truth (JET, section 4.3): measured within a campaign, then averaged."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from statistics import fmean
 
 from selfsuite_dagster.analysis.statistics import ROUNDING, estimate, mean_of
@@ -68,7 +69,12 @@ def _rounds(campaigns: Sequence[Scores]) -> int:
 
 def _curve(candidates: Candidates, choose: Chooser, rounds: int) -> list[float]:
     """The true reward of what is chosen, at each round, among the candidates made so far."""
-    return [_reward(choose([each for each in candidates if each.round <= now])) for now in range(rounds + 1)]
+    by_round = {number: list(made) for number, made in groupby(candidates, lambda each: each.round)}
+    chosen, rewards = candidates[0], []
+    for number in range(rounds + 1):
+        chosen = choose([chosen, *by_round.get(number, ())])
+        rewards.append(_reward(chosen))
+    return rewards
 
 
 def _incumbent(candidates: Candidates) -> CandidateScore:

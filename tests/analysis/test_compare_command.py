@@ -66,6 +66,12 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     assert (row["mean"], row["method"], row["metric"]) == (0.375, "paired by repeat", "reward")
 
 
+def test_names_that_look_alike_pair(tmp_path):
+    path = tmp_path / "r.csv"
+    path.write_text("arm,repeat,task,reward\na,1,caf\u00e9 1,0\nb,1,cafe\u0301\u00a01,1", encoding="utf-8")
+    assert selfsuite_json("compare", path)["comparisons"][0]["gained"] == 1
+
+
 def test_the_published_pass_hat_k_of_tau_bench():
     (arm,) = selfsuite_json("compare", shared("data/tau_bench/gpt-4o-airline.json.gz"))["arms"]
     assert arm["pass_hat_k"] == pytest.approx([0.420, 0.273, 0.220, 0.200], abs=5e-4)
@@ -121,6 +127,7 @@ def test_unmatched_tasks_get_welchs_test(tmp_path):
         ),
         ("r.csv", "arm,repeat,task,reward,world,group\na,1,x,1,w,g\na,1,y,0,w,h\n", "'w' is in two groups"),
         ("r.jsonl", '{"arm": "a", "repeat": 1, "task": "x"}', "line 1: no 'reward'"),
+        ("r.csv", "arm,repeat,task,reward\na,1,x,1\nA,1,y,0\n", "line 3: the arm 'A' is spelled 'a' elsewhere"),
         ("r.jsonl", "[1]", "line 1: expected an object"),
         ("r.jsonl", '{"task": 1, "messages": [{"role": "user", "content": "Hi"}]}', "task '1' has no reward"),
         ("r.json", "{", "not valid JSON"),

@@ -90,7 +90,7 @@ function playbookView(bullets) {
 // `measures` gives what was found out afterwards about the candidate at an index.
 function candidatesView(candidates, measures) {
   return candidates.map((candidate, index) => {
-    const fate = candidate.promoted ? "kept" : candidate.rejection ? "fail (rejected)" : "not promoted";
+    const fate = candidate.promoted ? "promoted" : candidate.rejection ? "rejected" : "not promoted";
     const label = [`Round ${candidate.round} (${candidate.proposer}): score ${fixed(candidate.score, 3)}`];
     return folded([label, measures(index), " ", tag(fate)], () => [
       text(candidate.summary),
