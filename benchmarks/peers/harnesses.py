@@ -29,10 +29,11 @@ class Job:
 
     @property
     def environment(self) -> dict[str, str]:
-        """None of the caller's keys, URLs or proxies, no telemetry and no downloads."""
+        """None of the caller's keys, URLs or proxies, no telemetry and no downloads. Font caches and such stay warm."""
         return {
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder),
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
             "LANG": "C.UTF-8",
             "OPENAI_BASE_URL": self.base_url,
             "OPENAI_API_KEY": "none",

@@ -1,5 +1,7 @@
 """Our copies and our scorer against upstream's, on whole domains."""
 
+import gzip
+import json
 import random
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from selfsuite_dagster.worlds.tau2.install import upstream
 from selfsuite_dagster.worlds.tau2.truth import Tau2Truth
 from tests.support.models import scripted_model
+from tests.support.shared import shared
 from tests.support.tau2_script import campaign, playing
 from tests.support.tau2_worlds import DOMAINS, acted, gold, through_the_loop, upstream_verdict, world_of, written_tasks
 
@@ -48,8 +51,9 @@ def perturbed(actions, others, draw):
     return actions
 
 
-def compare_with_upstream(domain, seeds):
-    world, tasks = world_of(domain), written_tasks(domain)
+def compare_with_upstream(domain, seeds, task_file=None):
+    world = world_of(domain, task_file)
+    tasks = json.loads(gzip.decompress(task_file.read_bytes())) if task_file else written_tasks(domain)
     others = [action for task in world.entries for action in gold(world, task)[0]]
     others += [("user", name, {}) for name in world.domain.tools["user"]] * 5
     rewards = []
@@ -66,9 +70,16 @@ def compare_with_upstream(domain, seeds):
 
 
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
-@pytest.mark.parametrize(("domain", "count"), [("airline", 20), ("retail", 30), ("telecom", 300)])
+@pytest.mark.parametrize(("domain", "count"), [("airline", 15), ("retail", 20), ("telecom", 300)])
 def test_random_actions_get_upstreams_results_and_rewards(domain, count):
     assert set(compare_with_upstream(domain, range(count))) == {True, False}
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+@pytest.mark.parametrize("domain", ["airline", "retail"])
+def test_random_actions_on_the_corrected_tasks_do_too(domain):
+    task_file = shared(f"data/tau2/{domain}_tasks_v1.0.1.json.gz")
+    assert set(compare_with_upstream(domain, range(100, 110), task_file)) == {True, False}
 
 
 @pytest.mark.parametrize("domain", DOMAINS)

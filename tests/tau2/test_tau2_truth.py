@@ -48,6 +48,11 @@ def test_rescore_looks_at_the_actions_and_not_at_the_recorded_reward(tmp_path):
     assert (sum(row["recorded"] for row in rows), sum(row["rescored"] for row in rows)) == (18, 0)
 
 
+def test_rescore_limits_the_size_of_an_episode_and_not_of_all_together(monkeypatch):
+    monkeypatch.setattr("selfsuite_dagster.worlds.recorded.streams.MAX_RECORD_BYTES", 500_000)
+    assert len(selfsuite_json("rescore", shared("data/tau2/retail_gpt-4.1.json.gz"))) == 40
+
+
 def test_rescore_asks_a_model_only_when_one_is_named(tmp_path):
     results = recorded("airline")
     for task in results["tasks"]:

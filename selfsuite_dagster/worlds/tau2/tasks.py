@@ -1,6 +1,6 @@
 """Reads a tau2 task file without importing tau2, and refuses a wrong one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -97,7 +97,9 @@ def read_tasks(path: Path, domain: str) -> dict[str, Entry]:
 def _written(path: Path) -> Iterator[tuple[int, Any]]:
     split = path.with_name(f"split_{path.name.removesuffix('.gz')}")
     base = set(map(str, json_items(split, "base.item"))) if split.exists() else None
-    for number, written in enumerate(json_items(path, "item" if is_json_list(path) else "tasks.item"), start=1):
+    # In a results file, reading stops where the tasks end.
+    listed = json_items(path, "item") if is_json_list(path) else next(json_items(path, "tasks"), None) or ()
+    for number, written in enumerate(listed if isinstance(listed, Iterable) else (), start=1):
         if not base or not isinstance(written, dict) or str(written.get("id")) in base:
             yield number, written
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.llm.prompts import Template
+from selfsuite_dagster.llm.prompts import Template, prompts_digest
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.records.sources import code_digest
@@ -44,7 +44,8 @@ class Tau2Truth(Truth):
     world: Tau2World
 
     def fingerprint(self, task: str) -> str:
-        return digest(code_digest("worlds/tau2/truth.py"), self._criteria(task).model_dump())
+        prompt = prompts_digest("scorer", "worlds/tau2") if self.statements(task) else None
+        return digest(code_digest("worlds/tau2/truth.py"), prompt, self._criteria(task).model_dump())
 
     async def reward(self, attempt: Attempt, model: Model) -> float:
         # One at a time and in a thread, so that a batch of attempts keeps no reply waiting.
