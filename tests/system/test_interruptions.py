@@ -31,6 +31,20 @@ def killing(self, address, receipt):
 setattr(owner, name, killing)
 main()
 """
+INTERRUPT_WHILE_DAGSTER_WRITES = """
+import signal
+from dagster import DagsterInstance
+from selfsuite_dagster.cli import main
+
+original = DagsterInstance.handle_new_event
+def interrupting(self, event, **options):
+    if event.asset_materialization and event.asset_materialization.asset_key.path == ["authored_suite"]:
+        DagsterInstance.handle_new_event = original
+        signal.raise_signal(signal.SIGINT)
+    return original(self, event, **options)
+DagsterInstance.handle_new_event = interrupting
+main()
+"""
 
 
 def experiment(folder, endpoint):
@@ -123,6 +137,14 @@ def test_an_interrupt_exits_3_and_pays_nothing_twice(unbroken, tmp_path, number)
         assert len(endpoint.requests) < calls
         finish(start(file))
     assert (results(file), len(endpoint.requests)) == (expected, calls)
+
+
+def test_an_interrupt_that_finds_dagster_at_work_stops_the_calls_too(unbroken, tmp_path):
+    _, calls = unbroken
+    with ScriptedEndpoint(steady, delay=0.2) as endpoint:
+        file = experiment(tmp_path, endpoint)
+        assert "Traceback" not in finish(start(file, "-c", INTERRUPT_WHILE_DAGSTER_WRITES), 3)
+    assert Project.open(file).resources.model.journal.mark() == len(endpoint.requests) < calls
 
 
 def test_runs_at_once_pay_for_no_call_twice(tmp_path):

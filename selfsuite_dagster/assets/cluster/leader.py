@@ -121,7 +121,7 @@ class Leader:
                 kinds: dict[object, type[SelfsuiteError]] = {kind.exit_code: kind for kind in (BadInput, Stop)}
                 return kinds.get(ours.metadata[EXIT_CODE].value, SelfsuiteError)(ours.description)
         notes = [event.engine_event_data for event in self._events(run, dg.DagsterEventType.ENGINE_EVENT)]
-        error = next((each.error for each in (*failures, *notes) if each.error), None)
+        error = next(filter(None, [each.error for each in failures] + [each.error for each in notes]), None)
         if run.status == dg.DagsterRunStatus.CANCELED or (error and "Interrupt" in str(error.cls_name)):
             return Stop("it was terminated")
         while error and error.cause:

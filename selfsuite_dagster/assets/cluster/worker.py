@@ -23,11 +23,11 @@ def working_for_leader(
     """Whatever goes wrong inside reaches the leader as this run's failure."""
     leader = run.tags[LEADER_TAG]
     try:
-        if terms(project, share) != run.tags[TERMS_TAG]:
-            raise _unlike("has another version of the experiment file, of its data or of selfsuite")
-        if not project.resources.store.has_mark(leader):
-            raise _unlike("has a store of its own. Set `store` to a folder that all machines mount, or to an S3 URL")
         with present(project.experiment, run.run_id) as presence:
+            if terms(project, share) != run.tags[TERMS_TAG]:
+                raise _unlike("has another version of the experiment file, of its data or of selfsuite")
+            if not project.resources.store.has_mark(leader):
+                raise _unlike("has a store of its own. Set `store` to a folder that all machines mount, or to S3")
             if not presence.is_alive(leader):
                 raise _unlike("has a journal in another database, or else the leading run has ended")
             with _stopping_with(leader, presence, progress):
