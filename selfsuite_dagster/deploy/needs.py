@@ -27,12 +27,12 @@ def roles_of(arm: RetryArm) -> tuple[Role, ...]:
 def code_of(arm: RetryArm) -> tuple[str, ...]:
     """Files and folders of this package, less those of the attempter, which fingerprints itself."""
     roles = roles_of(arm)
-    memory = ("suite/views.py", "memory/protocol.py", "memory/grades.py", "records/memory.py")
+    memory = ("records/views.py", "memory/protocol.py", "memory/grades.py", "records/memory.py")
     needed = [
         (True, ("deploy", "suite/replies.py")),
-        (arm.judged_by is not None, ("suite/views.py", "suite/folding.py", "records/verdict.py")),
+        (arm.judged_by is not None, ("records/views.py", "suite/folding.py", "records/verdict.py")),
         (arm.judged_by == "suite", ("suite/judging.py", "suite/brief.py")),
-        (arm.briefing, ("suite/views.py", "suite/brief.py")),
+        (arm.briefing, ("records/views.py", "suite/brief.py")),
         ("architect" in roles, ("suite/architect.py", "suite/disputes.py")),
         ("feedback" in roles, ("suite/feedback.py",)),
         (arm.judged_by is not None and arm.attempts > 1, ("suite/selection.py",)),

@@ -8,10 +8,10 @@ from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.memory import grades, playbook
 from selfsuite_dagster.memory.protocol import Experience, Recall
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.memory import Playbook
 from selfsuite_dagster.records.task import Materials
-from selfsuite_dagster.suite import views
 
 _GUIDANCE = Template(__file__, "curator.guidance")
 _REFLECT = Template(__file__, "reflector")

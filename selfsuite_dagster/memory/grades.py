@@ -1,7 +1,7 @@
 """How a graded attempt is shown to a learner."""
 
 from selfsuite_dagster.memory.protocol import Graded
-from selfsuite_dagster.suite import views
+from selfsuite_dagster.records import views
 
 
 def shown(graded: Graded) -> str:

@@ -13,11 +13,11 @@ from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.llm.together import together
 from selfsuite_dagster.memory import grades, ledger, retrieval
 from selfsuite_dagster.memory.protocol import Experience, Recall
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.memory import Lesson, Lessons
 from selfsuite_dagster.records.suite import Family
 from selfsuite_dagster.records.task import Materials
-from selfsuite_dagster.suite import views
 
 _GUIDANCE = Template(__file__, "memory.guidance")
 _ROUTE = Template(__file__, "memory.route")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.memory import Bullet, Playbook
-from selfsuite_dagster.suite.views import one_line
+from selfsuite_dagster.records.views import one_line
 
 BYTES_PER_TOKEN = 3
 """No one tokenizer fits every model. English prose takes about four, so this errs on the safe side."""

@@ -7,9 +7,9 @@ from pydantic import Field, field_validator
 
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Prompt, Template
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.suite import Family, Judge, Suite
 from selfsuite_dagster.records.task import Materials
-from selfsuite_dagster.suite import views
 
 Named = TypeVar("Named", Judge, Family)
 

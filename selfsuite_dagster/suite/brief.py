@@ -8,12 +8,12 @@ from pydantic import Field
 
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.suite import Suite
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.records.verdict import Brief, BriefItem
-from selfsuite_dagster.suite import views
 from selfsuite_dagster.suite.replies import dispensable
 
 _GUIDANCE = Template(__file__, "brief.guidance")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.deployment import TaskRun
 from selfsuite_dagster.records.verdict import Verdict
-from selfsuite_dagster.suite import views
 
 MOST_DISPUTES = 5
 

@@ -4,11 +4,11 @@ import re
 
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.records.verdict import Verdict
-from selfsuite_dagster.suite import views
 
 _FEEDBACK = Template(__file__, "feedback")
 _GUIDANCE = Template(__file__, "feedback.guidance")

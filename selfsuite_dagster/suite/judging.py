@@ -9,13 +9,13 @@ from pydantic import Field
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.llm.together import together
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.memory import Lesson
 from selfsuite_dagster.records.suite import Judge, Suite
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.records.verdict import Brief, BriefItem, JudgeVerdict, Verdict
-from selfsuite_dagster.suite import views
 from selfsuite_dagster.suite.brief import grounded_brief, missing_actions
 from selfsuite_dagster.suite.folding import NEUTRAL_SCORE, fold
 from selfsuite_dagster.suite.replies import dispensable

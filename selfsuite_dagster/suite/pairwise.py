@@ -7,11 +7,11 @@ from typing import Literal
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.llm.together import together
+from selfsuite_dagster.records import views
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.task import Materials
 from selfsuite_dagster.records.verdict import Verdict
-from selfsuite_dagster.suite import views
 from selfsuite_dagster.suite.effects import same_effect, writes
 from selfsuite_dagster.suite.selection import Choice, challengers, earliest_pass
 
