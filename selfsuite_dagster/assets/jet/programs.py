@@ -61,7 +61,8 @@ def campaign(experiment: Experiment, name: str, arm: SearchArm) -> Step[Campaign
         runner = runner_for(inputs, [task.id for task in inputs.read(plan).tasks], arm)
         start = inputs.read(warm[0]).selected.code if warm else runner.world.kit().seed_program
         check = _source_check(inputs, arm) if arm.source_constraint else None
-        return await ProgramSearch(arm, start, runner, judge and judge.load(inputs), inputs.model, check).run()
+        signal = judge.load(inputs) if judge else None
+        return await ProgramSearch(arm, start, runner, signal, inputs.model, check).run()
 
     def settings(place: Place) -> Mapping[str, object]:
         method = arm.model_dump(exclude={*Arm.model_fields, "cross_judges", "warm_rounds"})
