@@ -15,10 +15,13 @@ from selfsuite_dagster.llm.prompts import prompts_digest
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import digest
 from selfsuite_dagster.records.errors import BadInput
-from selfsuite_dagster.records.sources import code_digest
+from selfsuite_dagster.records.sources import ASKING_CODE, code_digest
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.loading import object_digest
 from selfsuite_dagster.worlds.protocol import ReplayWorld, ToolWorld, World
+
+_CODE = ("agents", "worlds/protocol.py", "worlds/read_back.py", "records/attempt.py", *ASKING_CODE)
+_CHAT_READER = "worlds/recorded/messages.py"
 
 
 class Attempter(Protocol):
@@ -42,12 +45,15 @@ def attempter_for(world: World, settings: WorldSettings, model: Model, folder: P
 
 def attempt_settings(world: World, settings: WorldSettings, folder: Path) -> Mapping[str, object]:
     """All that attempts depend on, less the task, the guidance and the models."""
+    code = digest([code_digest(name) for name in _CODE])
+    if isinstance(world, ReplayWorld):
+        return {"world": world.fingerprint, "agent code": code}
     if not isinstance(world, ToolWorld):
         return {"world": world.fingerprint}
     return {
         "world": world.fingerprint,
-        "agent code": digest([code_digest(name) for name in ("agents", "worlds/read_back.py", "records/attempt.py")]),
-        "own agent": settings.agent and object_digest(settings.agent, folder),
+        "agent code": code,
+        "own agent": settings.agent and digest(object_digest(settings.agent, folder), code_digest(_CHAT_READER)),
         "agent prompt": prompts_digest("agent", "agents"),
         "customer prompt": prompts_digest("customer", "agents"),
         **settings.model_dump(include={"task_view", "read_back", "max_steps", "tool_timeout_seconds"}),

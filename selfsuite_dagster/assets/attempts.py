@@ -15,3 +15,9 @@ def attempter(inputs: Inputs) -> Attempter:
 
 def agent_settings(place: Place) -> Mapping[str, object]:
     return attempt_settings(place.world, place.world_settings, place.experiment.folder)
+
+
+def opening_settings(place: Place) -> Mapping[str, object]:
+    """Those on which a task's first message depends, which is spoken before the agent acts."""
+    settings = agent_settings(place)
+    return {name: settings.get(name) for name in ("world", "agent code", "customer prompt", "task_view")}

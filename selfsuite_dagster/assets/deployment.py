@@ -58,7 +58,7 @@ def deployment(experiment: Experiment, name: str) -> Step[Deployment]:
         parents=(plan, materials, *uses.values()),
         worlds=experiment.worlds_of(arm),
         settings=lambda place: {**method, **agent_settings(place)},
-        code=(*code_of(arm), *(["evolution"] if "judge" in uses else [])),
+        code=(*code_of(arm), *(["evolution", "assets/jet/judges.py"] if "judge" in uses else [])),
         roles=(*roles_of(arm), "scorer") if is_oracle else roles_of(arm),
         arm=arm,
         labels=SCORED_LABELS if is_oracle else None,

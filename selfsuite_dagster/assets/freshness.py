@@ -14,13 +14,15 @@ from selfsuite_dagster.assets.step import Place, Step
 from selfsuite_dagster.llm.model import identity
 from selfsuite_dagster.llm.prompts import prompts_digest
 from selfsuite_dagster.records.base import digest
-from selfsuite_dagster.records.sources import code_digest
+from selfsuite_dagster.records.sources import ASKING_CODE, code_digest
 from selfsuite_dagster.resources.bundle import Resources
 from selfsuite_dagster.resources.ground_truth import ScopedTruth
 from selfsuite_dagster.storage.receipt import Address, Fingerprint, Receipt
 
 Receipts = Mapping[Address, Receipt]
 """The partitions known to be up to date."""
+
+_LABELLING_CODE = ("resources/ground_truth.py", "records/attempt.py")
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,10 @@ class Freshness:
 
 
 def _code_and_prompts(step: Step[Any]) -> dict[str, str]:
-    sources = {f"the code in {name}": code_digest(name) for name in step.code}
-    sources["its own code"] = code_digest(inspect.getfile(step.body))
+    code = (*step.code, *(ASKING_CODE if step.roles else ()), *(_LABELLING_CODE if step.labels else ()))
+    sources = {f"the code in {name}": code_digest(name) for name in code}
+    sources["its own code"] = digest([code_digest(inspect.getfile(part)) for part in (step.body, step.output)])
     folders = sorted({str(Path(name).parent) if Path(name).suffix else name for name in step.code})
     for role in step.roles:
-        sources[f"the {role} prompts"] = digest([prompts_digest(role, folder) for folder in folders])
+        sources[f"the {role} prompts"] = digest([found for each in folders if (found := prompts_digest(role, each))])
     return sources

@@ -5,6 +5,7 @@ from selfsuite_dagster.assets.step import Inputs, LabelAccess, Metadata, Step
 from selfsuite_dagster.assets.suites import design_settings, onboarding_suite, show_suite
 from selfsuite_dagster.assets.variants import variant_key
 from selfsuite_dagster.assets.world import task_split, tasks_digest, world_materials
+from selfsuite_dagster.deploy.needs import JUDGING_CODE, LESSONS_CODE, PLAYBOOK_CODE
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.model import Role
 from selfsuite_dagster.experiment.retry_arm import RetryArm
@@ -81,7 +82,7 @@ def calibrated_suite(experiment: Experiment, arm: RetryArm) -> Step[Calibration]
         output=Calibration,
         body=body,
         parents=(materials, authored, attempts, labels),
-        code=("suite",),
+        code=(*JUDGING_CODE, "suite/calibration.py"),
         roles=roles,
         arm=arm,
         show=_show_calibration,
@@ -118,7 +119,7 @@ def warm_playbook(experiment: Experiment, arm: RetryArm) -> Step[Playbook]:
         body=body,
         parents=(materials, attempts, labels),
         settings=lambda place: {"playbook_tokens": arm.playbook_tokens},
-        code=("memory",),
+        code=(*PLAYBOOK_CODE, "memory/warm.py"),
         roles=roles,
         arm=arm,
         show=lambda playbook: {"playbook": [bullet.model_dump() for bullet in playbook.bullets]},
@@ -143,7 +144,7 @@ def warm_lessons(experiment: Experiment, arm: RetryArm, suite: Step[Suite]) -> S
         output=Lessons,
         body=body,
         parents=(materials, suite, attempts, labels),
-        code=("memory",),
+        code=(*LESSONS_CODE, "memory/warm.py", "records/suite.py"),
         roles=("memory",),
         arm=arm,
         show=lambda lessons: {"lessons": [lesson.model_dump() for lesson in lessons.lessons]},

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from selfsuite_dagster.assets.attempts import agent_settings, attempter
+from selfsuite_dagster.assets.attempts import attempter, opening_settings
 from selfsuite_dagster.assets.step import Inputs, Markdown, Metadata, Place, Step, fenced
 from selfsuite_dagster.assets.variants import variant_key
 from selfsuite_dagster.assets.world import tasks_digest, world_materials
@@ -50,8 +50,8 @@ def _authored(
         output=Suite,
         body=body,
         parents=(materials,),
-        settings=lambda place: {"sample tasks": tasks_digest(place, _sample_ids(place)), **agent_settings(place)},
-        code=("suite",),
+        settings=lambda place: {"sample tasks": tasks_digest(place, _sample_ids(place)), **opening_settings(place)},
+        code=("suite/architect.py", "records/views.py"),
         roles=ROLES,
         arm=arm,
         show=show_suite,

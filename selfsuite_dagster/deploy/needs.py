@@ -4,6 +4,13 @@ from selfsuite_dagster.experiment.model import Role
 from selfsuite_dagster.experiment.retry_arm import RetryArm
 from selfsuite_dagster.records.errors import BadInput
 
+_SHOWING = ("records/views.py", "records/attempt.py")
+_BRIEFING = (*_SHOWING, "suite/brief.py", "suite/replies.py", "records/verdict.py")
+_LEARNING = (*_SHOWING, "memory/protocol.py", "memory/grades.py", "records/memory.py")
+JUDGING_CODE = (*_BRIEFING, "suite/judging.py", "suite/folding.py")
+LESSONS_CODE = (*_LEARNING, "memory/lessons.py", "memory/ledger.py", "memory/retrieval.py")
+PLAYBOOK_CODE = (*_LEARNING, "memory/ace.py", "memory/playbook.py")
+
 
 def roles_of(arm: RetryArm) -> tuple[Role, ...]:
     """The scorer is not among them: it belongs to whoever supplies the oracle."""
@@ -27,19 +34,19 @@ def roles_of(arm: RetryArm) -> tuple[Role, ...]:
 def code_of(arm: RetryArm) -> tuple[str, ...]:
     """Files and folders of this package, less those of the attempter, which fingerprints itself."""
     roles = roles_of(arm)
-    memory = ("records/views.py", "memory/protocol.py", "memory/grades.py", "records/memory.py")
     needed = [
         (True, ("deploy", "suite/replies.py")),
-        (arm.judged_by is not None, ("records/views.py", "suite/folding.py", "records/verdict.py")),
-        (arm.judged_by == "suite", ("suite/judging.py", "suite/brief.py")),
-        (arm.briefing, ("records/views.py", "suite/brief.py")),
+        (arm.judged_by is not None, (*_SHOWING, "suite/folding.py", "records/verdict.py")),
+        (arm.uses_suite, ("records/suite.py",)),
+        (arm.judged_by == "suite", JUDGING_CODE),
+        (arm.briefing, _BRIEFING),
         ("architect" in roles, ("suite/architect.py", "suite/disputes.py")),
         ("feedback" in roles, ("suite/feedback.py",)),
         (arm.judged_by is not None and arm.attempts > 1, ("suite/selection.py",)),
         ("selector" in roles, ("suite/pairwise.py", "suite/effects.py")),
         (arm.thrifty, ("suite/effects.py",)),
-        (arm.memory == "lessons", (*memory, "memory/lessons.py", "memory/ledger.py", "memory/retrieval.py")),
-        (arm.memory == "playbook", (*memory, "memory/ace.py", "memory/playbook.py")),
+        (arm.memory == "lessons", LESSONS_CODE),
+        (arm.memory == "playbook", PLAYBOOK_CODE),
         # A frozen playbook has no Curator, whose prompts would include this one.
         (arm.memory == "playbook", ("memory/prompts/curator.guidance.md",)),
     ]

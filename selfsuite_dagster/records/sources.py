@@ -6,6 +6,8 @@ from pathlib import Path
 from selfsuite_dagster.records.base import digest, digest_bytes
 
 PACKAGE = Path(__file__).parent.parent
+ASKING_CODE = ("llm/model.py", "llm/prompts.py", "llm/replies.py", "llm/shortening.py")
+"""What words a request and reads its reply, for every role."""
 
 
 def files_digest(*paths: Path) -> str:

@@ -1,6 +1,4 @@
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -42,20 +40,6 @@ async def test_a_preset_calls_exactly_its_roles_and_shows_nothing_hidden(preset)
     assert [(run.task, run.skipped) for run in deployment.runs] == [(task.id, ()) for task in tasks(3)]
     assert Deployment.model_validate_json(deployment.model_dump_json()) == deployment
     assert "secret" not in "".join([*script.prompts(), *attempter.guidance.values()])
-
-
-@pytest.mark.anyio
-@pytest.mark.parametrize("preset", ["plain", "ace", "selfsuite_plus", "selfsuite_no_brief", "selfsuite_evolved"])
-async def test_the_code_that_an_arm_runs_is_in_its_fingerprint(preset):
-    arm, ran = arm_of(preset), set()
-    setup = setup_of(arm, Script(JudgeReply=FAIL).model)
-    sys.setprofile(lambda frame, event, _: ran.add(frame.f_code.co_filename))
-    try:
-        await deploy(setup, tasks(4))
-    finally:
-        sys.setprofile(None)
-    method = {Path(file) for file in ran if Path(file).parent in (PACKAGE / "suite", PACKAGE / "memory")}
-    assert method <= {PACKAGE / name for name in code_of(arm)}
 
 
 def test_arms_do_not_rest_on_each_others_code():

@@ -36,9 +36,10 @@ def never_twice():
     return script
 
 
-def refresh(project):
+def refresh(project, targets=None):
     """Run without Dagster, and give the outcomes by address."""
-    return {outcome.address: outcome for outcome in Refresh(project.freshness, project.graph.addresses).outcomes()}
+    outcomes = Refresh(project.freshness, targets or project.graph.addresses).outcomes()
+    return {outcome.address: outcome for outcome in outcomes}
 
 
 @dataclass

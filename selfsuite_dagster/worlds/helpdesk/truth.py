@@ -45,7 +45,8 @@ class HelpdeskTruth(Truth):
         self._cases, self.expected = cases, expected
 
     def fingerprint(self, task: str) -> str:
-        return digest(code_digest("worlds/helpdesk/truth.py"), self.expected[task])
+        code = [code_digest(f"worlds/helpdesk/{name}.py") for name in ("truth", "tools", "shop")]
+        return digest(code, self.expected[task])
 
     async def reward(self, attempt: Attempt, model: Model) -> float:
         return float(attempt.end_state == _end_state(self._cases[attempt.task], self.expected[attempt.task]))
