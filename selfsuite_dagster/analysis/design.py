@@ -30,15 +30,21 @@ def design_of(experiment: Experiment, regimes: Mapping[str, Regime], worlds: Map
 
 
 def _arm_design(experiment: Experiment, arm: RetryArm | SearchArm, regime: Regime, worlds: Sequence[str]) -> ArmDesign:
-    retries = isinstance(arm, RetryArm)
     return ArmDesign(
         worlds=tuple(worlds),
         regime=regime,
-        metric="success" if retries else "reward",
+        metric="success" if isinstance(arm, RetryArm) else "reward",
         independent=isinstance(arm, RetryArm) and not (arm.learns or arm.revise_every),
-        model=experiment.model_for("agent" if retries else "proposer", arm).name,
+        model=_model(experiment, arm),
         signal=_signal(arm),
     )
+
+
+def _model(experiment: Experiment, arm: RetryArm | SearchArm) -> str:
+    """The model that acts, or that writes the programs."""
+    if isinstance(arm, RetryArm):
+        return experiment.model_for("agent", arm).name
+    return experiment.model_for("proposer", arm).name if arm.rounds and arm.proposer != "numeric" else ""
 
 
 def _signal(arm: RetryArm | SearchArm) -> str:

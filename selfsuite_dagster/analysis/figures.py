@@ -37,11 +37,15 @@ def plot(name: str, title: str, design: Design, draw: Callable[[Canvas], str]) -
     return Plot(name=name, title=title, svg=draw(Canvas(title, REHEARSAL if design.simulated else "")))
 
 
+def label_of(mean: ArmMean) -> str:
+    return f"{mean.arm} ({mean.regime})" + (f", only {', '.join(mean.only_in)}" if mean.only_in else "")
+
+
 def _means(means: Sequence[ArmMean], design: Design) -> Plot:
     sections = [
         Section(
             heading,
-            [Row(f"{row.arm} ({row.regime}){_only(row)}", [_dot(row, BLUE)]) for row in rows],
+            [Row(label_of(row), [_dot(row, BLUE)]) for row in rows],
             next((100 * row.mean for row in rows if row.arm == design.baseline), None),
         )
         for heading, rows in _by(means, _heading).items()
@@ -95,10 +99,6 @@ def _evolution(world: str, searches: Sequence[Search], design: Design) -> Plot:
     }
     title = f"Program evolution in {world}, averaged over campaigns"
     return plot(f"jet_curves_{world}", title, design, lambda canvas: canvas.curves(panels, "round", "true reward"))
-
-
-def _only(mean: ArmMean) -> str:
-    return f", only {', '.join(mean.only_in)}" if mean.only_in else ""
 
 
 def _heading(row: ArmMean | Comparison) -> str:

@@ -62,7 +62,8 @@ class Canvas:
     def dots(self, sections: Sequence[Section], axis: str, key: Mapping[str, Dot] | None = None) -> str:
         """One line a row, under the headings of their sections."""
         lines = sum(len(section.rows) + 1 for section in sections)
-        longest = max(len(row.label) for section in sections for row in section.rows)
+        bold = (1.15 * len(section.heading) for section in sections)
+        longest = max(*bold, *(len(row.label) for section in sections for row in section.rows))
         with self._figure(LINE * (lines + 1), left=0.3 + 0.068 * longest, key_lines=bool(key)) as (figure, (axes,)):
             top = 0
             for section in sections:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from selfsuite_dagster.analysis.figures import plot
+from selfsuite_dagster.analysis.figures import label_of, plot
 from selfsuite_dagster.analysis.plots import Canvas
 from selfsuite_dagster.analysis.table import UNKNOWN, Table, count, table
 from selfsuite_dagster.analysis.tables import selector_cells, where
@@ -44,11 +44,11 @@ def cost_plots(summary: Summary, costs: Costs) -> Iterator[Plot]:
         tasks[row.arm] += row.tasks
     for metric in ("success", "reward"):
         series = {
-            f"{mean.arm} ({mean.regime})": (spent[mean.arm] / (tasks[mean.arm] or mean.tasks), 100 * mean.mean)
+            label_of(mean): (spent[mean.arm] / (tasks[mean.arm] or mean.tasks), 100 * mean.mean)
             for mean in summary.means
             if mean.group == OVERALL and mean.metric == metric
         }
-        if series:
+        if any(cost for cost, _ in series.values()):
             axis = "USD per task" if priced else "model calls per task"
             draw = partial(Canvas.scatter, series=series, x=axis, y=f"{metric} (%)")
             yield plot(f"{metric}_against_cost", f"{metric.title()} against cost", summary.design, draw)

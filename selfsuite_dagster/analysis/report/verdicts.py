@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from selfsuite_dagster.analysis.spending import dollars
 from selfsuite_dagster.analysis.table import amount, interval, p_value
-from selfsuite_dagster.records.analysis import OVERALL, Comparison
+from selfsuite_dagster.records.analysis import OVERALL, Comparison, Design
 from selfsuite_dagster.records.costs import Costs
 from selfsuite_dagster.records.diagnostics import Summary
 
@@ -23,7 +23,7 @@ def arm_verdicts(summary: Summary, costs: Costs | None) -> Iterator[ArmVerdict]:
     for arm, about in summary.design.arms.items():
         comparison = next((row for row in overall if row.arm == arm), None)
         word, difference = (comparison.verdict, _difference(comparison)) if comparison else _without_one(arm, summary)
-        sentences = [difference, *_level(arm, summary), *_cost(arm, comparison, costs)]
+        sentences = [difference, *_level(arm, summary), *_cost(arm, comparison, summary.design, costs)]
         yield ArmVerdict(arm, about.regime or "", word, list(filter(None, sentences)), comparison)
 
 
@@ -56,13 +56,14 @@ def _level(arm: str, summary: Summary) -> Iterator[str]:
             yield f"Held out in {row.world}: {amount(gain.mean, 'reward', '+')} over its own start ({known})."
 
 
-def _cost(arm: str, comparison: Comparison | None, costs: Costs | None) -> Iterator[str]:
+def _cost(arm: str, comparison: Comparison | None, design: Design, costs: Costs | None) -> Iterator[str]:
     spends = {cost.arm: cost.spend for cost in costs.arms} if costs else {}
 
     def phrase(name: str) -> str:
         usd = spends[name].usd
         return f"{spends[name].calls:,} model calls" + (", price unknown" if usd is None else f", {dollars(usd)}")
 
-    if arm in spends:
-        against = f" ({comparison.baseline}: {phrase(comparison.baseline)})" if comparison else ""
-        yield f"Cost: {phrase(arm)}{against}."
+    if spends and comparison and design.arms[arm].worlds == design.arms[comparison.baseline].worlds:
+        yield f"Cost: {phrase(arm)} ({comparison.baseline}: {phrase(comparison.baseline)})."
+    elif spends:
+        yield f"Cost: {phrase(arm)}."
