@@ -7,8 +7,8 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -96,22 +96,25 @@ def _sources(module: str, root: Path) -> dict[str, Path]:
             pending.append(name.rpartition(".")[0])
             if path := _file(name, root):
                 sources[name] = path
-                pending += _imports(name, path)
+                pending += _imports(name, path, path.read_bytes())
     return sources
 
 
-def _imports(module: str, path: Path) -> Iterator[str]:
+@lru_cache(maxsize=4096)
+def _imports(module: str, path: Path, text: bytes) -> list[str]:
     package = module.split(".") if path.name == "__init__.py" else module.split(".")[:-1]
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(text)
     except SyntaxError as error:
         raise BadInput(f"{path}, line {error.lineno}: {error.msg}") from None
+    names: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) - node.level + 1] if node.level else []
-            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
+            names += (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
+    return names
 
 
 def _less_function(texts: dict[str, bytes], module: str, function: str) -> dict[str, bytes]:

@@ -89,7 +89,7 @@ def test_openai_messages_in_their_other_spellings(tmp_path):
 
 @pytest.mark.anyio
 async def test_trials_go_by_number_and_keep_their_rewards(tmp_path):
-    world = logged(tmp_path, talk("a", "late", trial=10, reward=True), talk("a", "early", trial=2, reward=0))
+    world = logged(tmp_path, talk("a", "late", trial="10", reward=True), talk("a", "early", trial=2.0, reward="0"))
     assert [attempt.messages[-1].content for attempt in world.trials(world.tasks()[0])] == ["early", "late"]
     assert await rewards_of(world) == [[0, 1]]
 

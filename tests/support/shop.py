@@ -3,6 +3,7 @@
 import re
 import shutil
 import textwrap
+from pathlib import Path
 
 from tests.support import method_script
 from tests.support.endpoint import call
@@ -17,7 +18,9 @@ def write_files(folder, files):
 
 
 def copy_examples(folder):
-    left_by_runs = shutil.ignore_patterns("runs", "__pycache__", "*.txt")
+    def left_by_runs(parent, names):
+        return {"runs", "__pycache__", "todo.txt", Path(parent).name}  # As in export/export and labels/labels.
+
     return shutil.copytree(REPOSITORY / "examples", folder / "examples", ignore=left_by_runs)
 
 

@@ -15,6 +15,7 @@ import pytest
 from tests.support.shared import REPOSITORY
 
 UV = Path(sys.executable).with_name("uv")
+_NOT_INHERITED = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Installed:
     bin: Path
 
     def run(self, program, *arguments, cwd, exit_code=0, input=None, **variables):
-        """Run a program of the environment, with these variables added, and give all that it printed."""
-        env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+        """Run a program of the environment with these variables added, and check its exit code."""
+        env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
         return _run([self.bin / program, *arguments], exit_code, cwd=cwd, input=input, env=env | variables)
 
 
@@ -48,4 +49,4 @@ def _install(folder):
 def _run(command, exit_code=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
     assert done.returncode == exit_code, done.stdout + done.stderr
-    return done.stdout + done.stderr
+    return done

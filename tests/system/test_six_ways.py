@@ -34,13 +34,13 @@ def shell(installed, endpoint, tmp_path):  # noqa: F811
 
 def outcomes(run):
     query = "SELECT arm, count(*) AS tasks, sum(reward) AS solved FROM outcomes GROUP BY arm"
-    rows = json.loads(run("selfsuite", "sql", FILE, query, "--json"))
+    rows = json.loads(run("selfsuite", "sql", FILE, query, "--json").stdout)
     return {row["arm"]: (row["tasks"], row["solved"]) for row in rows}
 
 
 def test_the_starter_runs_as_it_stands(shell):
     _, run = shell("new")
-    assert str(REPOSITORY) not in run("python", "-c", "import selfsuite_dagster; print(selfsuite_dagster.__file__)")
+    assert str(REPOSITORY) not in run("python", "-c", "import selfsuite_dagster as s; print(s.__file__)").stdout
     run("selfsuite", "init", ".")
     run("selfsuite", "run", FILE)
     assert {arm: tasks for arm, (tasks, _) in outcomes(run).items()} == {"plain": 9, "selfsuite": 9}
@@ -68,7 +68,7 @@ def test_own_agent(shell, endpoint):
 
 def test_labels(shell):
     folder, run = shell("labels")
-    assert "selfsuite label" in run("selfsuite", "run", FILE, exit_code=3)
+    assert "selfsuite label" in run("selfsuite", "run", FILE, exit_code=3).stderr
     assert list(outcomes(run)) == ["plain"]
     run("selfsuite", "label", FILE, input="y\nn\nq\n")
     run("selfsuite", "label", FILE, "--sheet", "sheet.csv")
@@ -84,10 +84,11 @@ def test_labels(shell):
 
 def test_export(shell):
     folder, run = shell("export")
-    assert "not success rates" in run("selfsuite", "run", FILE)
+    assert "not success rates" in run("selfsuite", "run", FILE).stdout
     run("selfsuite", "export", FILE)
     for _ in range(2):
         printed = run("python", "-X", "importtime", "serve.py")
-        assert "the agent's reply: That is done." in printed
-        assert "| dagster" not in " ".join(printed.split())
+        assert "the agent's reply: That is done." in printed.stdout
+        imported = printed.stderr.split()
+        assert "openai" in imported and "dagster" not in imported
     assert len((folder / "todo.txt").read_text().splitlines()) == 1

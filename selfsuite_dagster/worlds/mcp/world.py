@@ -77,7 +77,7 @@ class McpWorld(OwnWorld):
     @cached_property
     def _tools(self) -> Sequence[Tool]:
         async def listed() -> Sequence[Tool]:
-            async with self._server(None) as server:
+            async with self._server(next(iter(self.written.values())).setup) as server:
                 tools: Sequence[Tool] = server.tools
             return tools
 

@@ -1,14 +1,13 @@
 """Reads OpenAI-message logs, ReAct-style logs, and tau-bench and tau2 results, one transcript at a time."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from pydantic import ValidationError
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from selfsuite_dagster.records.attempt import Ending, Message, ToolCall
 from selfsuite_dagster.records.errors import BadInput
@@ -21,6 +20,8 @@ _TAU2_ENDINGS: dict[str, Ending] = {
     "max_steps": "step_limit",
     "context_window_exceeded": "context_overflow",
 }
+_TRIAL: TypeAdapter[int | None] = TypeAdapter(Annotated[int, Field(ge=0, lt=2**63)] | None)
+_REWARD: TypeAdapter[float | None] = TypeAdapter(FiniteFloat | None)
 _ACTION = re.compile(r"(\w+)\[(.*)\]", re.DOTALL)
 _SCORE_PAGE = "Your score (min"
 
@@ -148,14 +149,14 @@ def _id(value: Any) -> str:
 
 
 def _trial(record: Mapping[str, Any]) -> int | None:
-    trial = record.get("trial")
-    if trial is not None and not re.fullmatch(r"[0-9]{1,9}", str(trial)):
-        raise ValueError(f"the trial is {trial!r:.40}, which is not a whole number")
-    return None if trial is None else int(trial)
+    try:
+        return _TRIAL.validate_python(record.get("trial"))
+    except ValidationError:
+        raise ValueError(f"the trial is {record['trial']!r:.40}, which is not a whole number") from None
 
 
 def _reward(record: Mapping[str, Any]) -> float | None:
-    reward = record.get("reward")
-    if reward is not None and not (isinstance(reward, int | float) and math.isfinite(reward)):
-        raise ValueError(f"the reward is {reward!r:.40}, which is not a number, true or false")
-    return None if reward is None else float(reward)
+    try:
+        return _REWARD.validate_python(record.get("reward"))
+    except ValidationError:
+        raise ValueError(f"the reward is {record['reward']!r:.40}, which is not a number, true or false") from None

@@ -33,7 +33,8 @@ def _flattened(logged: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any
 
 
 def _message(entry: Mapping[str, Any]) -> Message:
-    role = _ROLES.get(entry["role"], entry["role"])
+    written = str(entry["role"]).strip().lower()
+    role: Any = _ROLES.get(written, written)
     calls = entry.get("tool_calls") or ([entry["function_call"]] if entry.get("function_call") else [])
     return Message(
         role=role,
