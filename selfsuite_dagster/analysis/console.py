@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from selfsuite_dagster.analysis.table import Table, printable
+from selfsuite_dagster.analysis.table import Table
 from selfsuite_dagster.analysis.tables import summary_tables
 from selfsuite_dagster.records.diagnostics import Summary
+from selfsuite_dagster.records.text import printable
 
 
 def summary_text(summary: Summary) -> str:

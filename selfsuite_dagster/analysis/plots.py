@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from selfsuite_dagster.analysis.table import printable
+from selfsuite_dagster.records.text import printable
 
 INK, GREY, BLUE, GREEN, RED = "#1f2328", "#8c959f", "#0969da", "#1a7f37", "#cf222e"
 WIDTH, LINE = 8.0, 0.22

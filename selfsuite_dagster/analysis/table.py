@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from selfsuite_dagster.experiment.sheets import sheet_text
 from selfsuite_dagster.records.analysis import Estimate
 from selfsuite_dagster.records.base import Record
+from selfsuite_dagster.records.text import aligned, printable
 
 R = TypeVar("R", bound=Record)
 UNKNOWN = "–"
@@ -57,10 +58,7 @@ class Table:
         return [headings, *([row.get(heading, UNKNOWN) for heading in headings] for row in rows)]
 
     def text(self) -> str:
-        lines = [[printable(cell) for cell in line] for line in self.lines]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        rows = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n".join([self.title, *rows, *map(printable, self.footnotes)])
+        return "\n".join([self.title, *aligned(self.lines), *map(printable, self.footnotes)])
 
     def csv(self) -> str:
         notice = {"notice": " ".join(self.notices)} if self.notices else {}
@@ -119,11 +117,6 @@ def interval(value: Estimate | None, metric: str) -> str:
 
 def p_value(p: float | None) -> str:
     return "<0.001" if p is not None and p < 0.001 else number(p)
-
-
-def printable(text: str) -> str:
-    """Control characters and line breaks, spelled out."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def markdown_text(text: str) -> str:

@@ -31,6 +31,9 @@ def metadata(address: Address, receipt: Receipt, graph: Graph, resources: Resour
     shown = dict(step.show(store.load(receipt.content, step.output)))
     if graph.experiment.simulated:
         shown["notice"] = "Made with the simulated model: a rehearsal, and no evidence for any method."
+    for name, rows in list(shown.items()):
+        if isinstance(rows, list) and len(rows) > MOST_ROWS:
+            shown[f"{name}: rows not shown"] = len(rows) - MOST_ROWS
     if calls := store.load(receipt.log, Log).calls:
         shown |= _spend(calls, graph, resources)
     values = {name: metadata_value(value) for name, value in shown.items() if value not in (None, [])}
@@ -49,8 +52,13 @@ def metadata_value(value: object) -> Any:
         return dg.MetadataValue.md(str(value))
     if isinstance(value, list):
         columns = [dg.TableColumn(name) for name in value[0]]
-        return dg.TableMetadataValue([dg.TableRecord(row) for row in value[:MOST_ROWS]], dg.TableSchema(columns))
+        rows = [dg.TableRecord({name: _cell(cell) for name, cell in row.items()}) for row in value[:MOST_ROWS]]
+        return dg.TableMetadataValue(rows, dg.TableSchema(columns))
     return value
+
+
+def _cell(value: object) -> str | int | float | bool | None:
+    return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
 class History:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from selfsuite_dagster.cli.options import as_json, echo_json, experiment_file, printable
+from selfsuite_dagster.cli.options import as_json, echo_json, experiment_file
+from selfsuite_dagster.records.text import printable
 
 
 @click.command()

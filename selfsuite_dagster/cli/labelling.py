@@ -9,10 +9,10 @@ from typing import NamedTuple
 import click
 
 from selfsuite_dagster.assets.project import Project
-from selfsuite_dagster.cli.options import printable
 from selfsuite_dagster.experiment.sheets import Row, read_sheet, sheet_text
 from selfsuite_dagster.records.attempt import Attempt, Attempts
 from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.text import printable
 from selfsuite_dagster.resources.expert_labels import attempt_code
 
 CELL_CHARACTERS = 15_000

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from selfsuite_dagster.records.text import aligned
+
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 experiment_file = click.argument("file", type=EXISTING_FILE)
@@ -17,15 +19,6 @@ def echo_json(value: object) -> None:
 
 
 def echo_table(rows: Sequence[Mapping[str, object]]) -> None:
-    """Print aligned columns. Cells are text: control characters are shown, never sent to the terminal."""
-    if not rows:
-        return
-    lines = [list(rows[0]), *([printable(value) for value in row.values()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
-
-
-def printable(value: object) -> str:
-    text = "" if value is None else str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    if rows:
+        cells = (["" if value is None else str(value) for value in row.values()] for row in rows)
+        click.echo("\n".join(aligned([list(rows[0]), *cells])))
