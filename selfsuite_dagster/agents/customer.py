@@ -1,19 +1,17 @@
 """The simulated customer, who alone knows the scenario and may have tools of their own."""
 
-import re
 from collections.abc import Sequence
 
 from selfsuite_dagster.agents.scene import Call, Scene, Toolbox
 from selfsuite_dagster.llm.errors import ContextOverflow
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
-from selfsuite_dagster.records.attempt import Message
+from selfsuite_dagster.records.attempt import STOP_TOKEN, Message
 from selfsuite_dagster.records.errors import SelfsuiteError
 from selfsuite_dagster.records.task import Tool
 from selfsuite_dagster.worlds.protocol import Customer
 
 _PROMPT = Template(__file__, "customer")
-_STOP = re.compile("###(?:STOP|TRANSFER|OUT-OF-SCOPE)###")
 
 
 class SimulatedCustomer:
@@ -49,10 +47,4 @@ class SimulatedCustomer:
 
 
 def has_left(message: Message) -> bool:
-    return bool(_STOP.search(message.content))
-
-
-def all_said(messages: Sequence[Message]) -> str:
-    """What the customer told the agent, which is the task as judges see it."""
-    said = (_STOP.sub("", m.content).strip() for m in messages if m.role == "user" and not m.private)
-    return "\n".join(filter(None, said))
+    return bool(STOP_TOKEN.search(message.content))

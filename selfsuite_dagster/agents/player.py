@@ -8,12 +8,12 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from selfsuite_dagster.agents.customer import SimulatedCustomer, all_said, has_left
+from selfsuite_dagster.agents.customer import SimulatedCustomer, has_left
 from selfsuite_dagster.agents.scene import Briefing, Call, Ended, Scene, Toolbox, guarded
 from selfsuite_dagster.agents.write_log import WriteLog
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.records.attempt import Attempt, Ending, Message, ReadBack, answered_calls
+from selfsuite_dagster.records.attempt import Attempt, Ending, Message, ReadBack, all_said, answered_calls
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.protocol import Session, ToolWorld
 

@@ -1,5 +1,6 @@
 """One attempt by a tool-using agent at one task."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -7,6 +8,9 @@ import orjson
 from pydantic import JsonValue
 
 from selfsuite_dagster.records.base import Record
+
+STOP_TOKEN = re.compile("###(?:STOP|TRANSFER|OUT-OF-SCOPE)###")
+"""How a simulated customer leaves."""
 
 Ending = Literal[
     "customer_stop",
@@ -63,6 +67,13 @@ def answered_calls(messages: Sequence[Message]) -> Iterator[tuple[ToolCall, Mess
             yield waiting.pop(message.tool_call_id), message
 
 
+def all_said(messages: Sequence[Message]) -> str:
+    """What the customer told the agent, which is the task as judges see it. Several turns are numbered."""
+    said = (STOP_TOKEN.sub("", m.content).strip() for m in messages if m.role == "user" and not m.private)
+    turns = [turn for turn in said if turn]
+    return turns[0] if len(turns) == 1 else "\n".join(_turn(f"turn {n}", turn) for n, turn in enumerate(turns, 1))
+
+
 class ReadBack(Record):
     """What read-only queries showed after an attempt."""
 
@@ -106,8 +117,12 @@ def _lines(message: Message) -> list[str]:
     said = [("tool error" if message.error else speaker, message.content)]
     turns = said if message.content or message.role == "tool" else []
     turns += [("agent calls", f"{call.name}({call.arguments})") for call in message.tool_calls]
-    # Indenting later lines keeps text from posing as another speaker's turn.
-    return [f"[{label}] " + "\n    ".join(text.splitlines()) for label, text in turns]
+    return [_turn(label, text) for label, text in turns]
+
+
+def _turn(label: str, text: str) -> str:
+    """Indenting later lines keeps text from posing as another turn."""
+    return f"[{label}] " + "\n    ".join(text.splitlines())
 
 
 class Attempts(Record):

@@ -121,7 +121,7 @@ async def test_a_read_back_that_fails_is_no_state(fault):
 async def test_each_party_sees_only_its_own_tools(token):
     script = recording(turns([call("look", order=7), "Reboot it."], ["Help.", call("reboot"), f"Thanks. {token}"]))
     attempt = await play(script, Bank(conversation=True))
-    assert (attempt.ending, attempt.request) == ("customer_stop", "Help.\nThanks.")
+    assert (attempt.ending, attempt.request) == ("customer_stop", "[turn 1] Help.\n[turn 2] Thanks.")
     assert [(m.role, bool(m.tool_calls)) for m in attempt.messages if m.private] == [("user", True), ("tool", False)]
     assert "restarted" not in attempt.transcript()
     assert "restarted" in str(script.requests[-1])

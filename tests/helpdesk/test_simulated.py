@@ -87,7 +87,7 @@ async def test_arms_learn_on_it_with_no_reply_refused(preset, schemas):
     model = scripted_model(script)
     suite = await author_suite(MATERIALS, [], model, monolithic=arm.monolithic)
     setup = Setup(arm, MATERIALS, attempter(WORLD, model), model, suite, Lessons(), Playbook())
-    deployment = await deploy(setup, WORLD.tasks()[:25])
+    deployment = await deploy(setup, WORLD.tasks()[: 80 if arm.selector == "pairwise" else 25])
     assert schemas <= set(map(schema_name, script.requests))
     assert all(len(request["messages"]) == 2 for request in script.requests if schema_name(request))
     assert deployment.playbook.bullets if arm.memory == "playbook" else deployment.lessons.lessons
