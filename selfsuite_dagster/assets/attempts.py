@@ -13,6 +13,11 @@ def attempter(inputs: Inputs) -> Attempter:
     return attempter_for(inputs.world, inputs.world_settings, inputs.model, inputs.experiment.folder)
 
 
+def tasks_at_once(place: Place) -> int:
+    """Enough to keep every call slot busy while some tasks run their tools."""
+    return 2 * place.experiment.concurrency
+
+
 def agent_settings(place: Place) -> Mapping[str, object]:
     return attempt_settings(place.world, place.world_settings, place.experiment.folder)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from selfsuite_dagster.assets import jet
-from selfsuite_dagster.assets.attempts import agent_settings, attempter
+from selfsuite_dagster.assets.attempts import agent_settings, attempter, tasks_at_once
 from selfsuite_dagster.assets.onboarding import calibrated_suite, warm_lessons, warm_playbook
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Metadata, Step
 from selfsuite_dagster.assets.suites import authored_suite, onboarding_suite, pinned_suite
@@ -19,6 +19,7 @@ from selfsuite_dagster.experiment.retry_arm import RetryArm
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.deployment import Deployment
 from selfsuite_dagster.records.suite import Calibration
+from selfsuite_dagster.worlds.protocol import ReplayWorld
 
 SCORED_LABELS = LabelAccess("scored", lambda place: place.planned_ids)
 
@@ -44,6 +45,8 @@ def deployment(experiment: Experiment, name: str) -> Step[Deployment]:
                 oracle=partial(_succeeded, inputs) if is_oracle else None,
                 evolved=evolved,
                 retry_share=_share_retried(matched) if matched else None,
+                replayed=isinstance(inputs.world, ReplayWorld),
+                tasks_at_once=tasks_at_once(inputs),
             )
             return await deploy(setup, inputs.read(plan).tasks)
 

@@ -1,11 +1,12 @@
 """The expert's ten labels, and the ways to spend them (§5). Each exists once per world, whatever an arm's seed."""
 
-from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES, agent_settings, attempter
+from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES, agent_settings, attempter, tasks_at_once
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Metadata, Step
 from selfsuite_dagster.assets.suites import design_settings, onboarding_suite, show_suite
 from selfsuite_dagster.assets.variants import variant_key
 from selfsuite_dagster.assets.world import task_split, tasks_digest, world_materials
 from selfsuite_dagster.deploy.needs import JUDGING_CODE, LESSONS_CODE, PLAYBOOK_CODE
+from selfsuite_dagster.deploy.pool import side_by_side
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.model import Role
 from selfsuite_dagster.experiment.retry_arm import RetryArm
@@ -23,7 +24,8 @@ from selfsuite_dagster.suite.judging import judge_attempt
 def onboarding_attempts(experiment: Experiment, arm: RetryArm) -> Step[Attempts]:
     async def body(inputs: Inputs) -> Attempts:
         agent, tasks = attempter(inputs), inputs.tasks(inputs.split.onboarding)
-        return Attempts(attempts=tuple(await together(agent.attempt(task, 0, "") for task in tasks)))
+        made = await side_by_side(lambda task: agent.attempt(task, 0, ""), tasks, tasks_at_once(inputs))
+        return Attempts(attempts=tuple(made))
 
     return Step(
         key=variant_key("onboarding_attempts", experiment, arm, ATTEMPT_ROLES),
@@ -34,6 +36,7 @@ def onboarding_attempts(experiment: Experiment, arm: RetryArm) -> Step[Attempts]
         body=body,
         parents=(world_materials(), task_split()),
         settings=lambda place: {"tasks": tasks_digest(place, place.split.onboarding), **agent_settings(place)},
+        code=("deploy/pool.py",),
         roles=ATTEMPT_ROLES,
         arm=arm,
         show=lambda made: {"attempts": [{"task": each.task, "ending": each.ending} for each in made.attempts]},

@@ -36,7 +36,7 @@ class Evaluator:
     ) -> Verdict | None:
         """`last` says that no attempt can follow this one."""
         arm = self._arm
-        decides_nothing = last and not (earlier or arm.learns or arm.revise_every)
+        decides_nothing = last and not (earlier or self._setup.learns or arm.revise_every)
         if arm.judged_by is None or (arm.thrifty and decides_nothing):
             return None
         if arm.thrifty and (twin := next((made for made in earlier if _look_alike(made.attempt, attempt)), None)):
@@ -58,7 +58,7 @@ class Evaluator:
     async def feedback(self, made: Sequence[JudgedAttempt], model: Model) -> str:
         """What the next attempt is told about the latest, if the gate failed it."""
         attempt, verdict = made[-1].attempt, made[-1].verdict
-        if not (self._arm.gate_judges and verdict and any(verdict.findings)):
+        if self._setup.replayed or not (self._arm.gate_judges and verdict and any(verdict.findings)):
             return ""
         evolved, repair = self._arm.judged_by == "evolved", " ".join(verdict.findings)
         if evolved and not mention_of_judges(repair, verdict):

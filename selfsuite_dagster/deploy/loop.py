@@ -63,7 +63,7 @@ class Loop:
 
     async def _retrieve(self, task: Task, model: Model) -> Recall:
         """What the agent is shown before it acts: its memory and, with briefing, the brief."""
-        if not (self._memory or self._setup.arm.briefing):
+        if self._setup.replayed or not (self._memory or self._setup.arm.briefing):
             return Recall()
         opening = await self._setup.attempter.opening(task)
         recall = await self._memory.recall(opening, model) if self._memory else Recall()
@@ -103,12 +103,12 @@ class _Steps:
 async def deploy(setup: Setup, tasks: Sequence[Task]) -> Deployment:
     """Run the tasks of one world and repeat: in order where each learns from those before, else side by side."""
     loop = Loop(setup, tasks)
-    if setup.arm.learns or setup.arm.revise_every:
+    if setup.learns or setup.arm.revise_every:
         in_order = side_by_side(loop.solve, tasks, at_once=1)
-        work: list[Awaitable[Any]] = [in_order, side_by_side(setup.attempter.opening, tasks)]
+        work: list[Awaitable[Any]] = [in_order, side_by_side(setup.attempter.opening, tasks, setup.tasks_at_once)]
         runs, _ = await together(work)
     else:
-        runs = await side_by_side(loop.solve, tasks)
+        runs = await side_by_side(loop.solve, tasks, setup.tasks_at_once)
     revisions = tuple(loop.evaluator.revisions)
     return Deployment(
         runs=tuple(runs), suite=setup.suite, revisions=revisions, lessons=loop.lessons, playbook=loop.playbook

@@ -8,12 +8,8 @@ from selfsuite_dagster.records.task import Task
 
 T = TypeVar("T")
 
-TASKS_AT_ONCE = 64
 
-
-async def side_by_side(
-    work: Callable[[Task], Awaitable[T]], tasks: Sequence[Task], at_once: int = TASKS_AT_ONCE
-) -> list[T]:
+async def side_by_side(work: Callable[[Task], Awaitable[T]], tasks: Sequence[Task], at_once: int) -> list[T]:
     """The results, in the order of the tasks."""
     waiting = enumerate(tasks)
     results: dict[int, T] = {}

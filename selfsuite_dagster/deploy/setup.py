@@ -29,6 +29,14 @@ class Setup:
     """JET's judge. The reason of its one JudgeVerdict is the repair text."""
     retry_share: float | None = None
     """The share of tasks that the random gate retries."""
+    replayed: bool = False
+    """The attempts were recorded, so no guidance can reach them and none is paid for."""
+    tasks_at_once: int = 32
+    """Bounded, since each task under way may hold a copy of a world."""
+
+    @property
+    def learns(self) -> bool:
+        return self.arm.learns and not self.replayed
 
     def __post_init__(self) -> None:
         arm = self.arm

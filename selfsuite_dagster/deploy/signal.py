@@ -13,7 +13,7 @@ async def experience_of(
 ) -> Experience | None:
     """None where there is nothing to learn from: memory is frozen, or the verdict is unknown."""
     attempt = made[kept].attempt
-    match setup.arm.signal:
+    match setup.arm.signal if setup.learns else "none":
         case "none":
             return None
         case "self":

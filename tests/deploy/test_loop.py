@@ -4,7 +4,6 @@ import json
 import pytest
 
 from selfsuite_dagster.deploy.loop import Loop, deploy
-from selfsuite_dagster.deploy.pool import TASKS_AT_ONCE
 from selfsuite_dagster.records.attempt import Message, ReadBack
 from selfsuite_dagster.records.errors import Stop
 from selfsuite_dagster.records.memory import Lessons
@@ -208,8 +207,20 @@ class Crowd(Attempts):
 
 async def test_without_memory_a_bounded_number_of_tasks_run_side_by_side():
     crowd = Crowd()
-    deployment = await deploy(setup_of(arm_of("plain"), Script().model, crowd), tasks(200))
-    assert (crowd.most, [run.task for run in deployment.runs]) == (TASKS_AT_ONCE, [task.id for task in tasks(200)])
+    deployment = await deploy(setup_of(arm_of("plain"), Script().model, crowd, tasks_at_once=90), tasks(200))
+    assert (crowd.most, [run.task for run in deployment.runs]) == (90, [task.id for task in tasks(200)])
+
+
+@pytest.mark.parametrize("preset", ["selfsuite", "selfsuite_briefing", "selfsuite_plus_onboarded", "ace_warm"])
+async def test_recorded_attempts_are_judged_but_no_guidance_is_paid_for(preset):
+    script, crowd = Script(JudgeReply=FAIL), Crowd()
+    setup = setup_of(arm_of(preset), script.model, crowd, replayed=True)
+    deployment = await deploy(setup, tasks(3))
+    judging = {"BriefDraft", "Grounding", "GateCheck", "JudgeReply", "Preference"}
+    assert set(map(schema_name, script.requests)) <= judging
+    assert (set(crowd.guidance.values()), crowd.most) == ({""}, 3)
+    assert [len(run.attempts) for run in deployment.runs] == [setup.arm.attempts] * 3
+    assert not setup.arm.warm or (deployment.lessons, deployment.playbook) != (None, None)
 
 
 async def test_with_memory_tasks_run_in_turn_and_openings_are_fetched_ahead():
