@@ -20,6 +20,9 @@ from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.loading import object_digest
 from selfsuite_dagster.worlds.protocol import ReplayWorld, ToolWorld, World
 
+REAL_WRITES = "real_writes"
+"""The log's folder. It lies beside the experiment file, so no new name, other store or deleted `runs/` loses it."""
+
 _CODE = ("agents", "worlds/protocol.py", "worlds/read_back.py", "records/attempt.py", *ASKING_CODE)
 _CHAT_READER = "worlds/recorded/messages.py"
 
@@ -39,7 +42,8 @@ def attempter_for(world: World, settings: WorldSettings, model: Model, folder: P
         return _Replayed(world)
     if isinstance(world, ToolWorld):
         new_agent = load_agent(settings.agent, folder) if settings.agent else ReAct
-        return _Live(Player(world, settings, new_agent), model, digest(attempt_settings(world, settings, folder)))
+        fingerprint = digest(attempt_settings(world, settings, folder))
+        return _Live(Player(world, settings, new_agent), model, fingerprint, folder / REAL_WRITES)
     raise BadInput(f"A world of kind {settings.kind} runs programs, so it needs a search arm, not a tool-using agent.")
 
 
@@ -60,9 +64,13 @@ def attempt_settings(world: World, settings: WorldSettings, folder: Path) -> Map
     }
 
 
+def writes_for_real(world: World) -> bool:
+    return isinstance(world, ToolWorld) and not world.fresh_copies and any(t.writes for t in world.materials().tools)
+
+
 class _Live:
-    def __init__(self, player: Player, model: Model, fingerprint: str) -> None:
-        self._player, self._model, self._fingerprint = player, model, fingerprint
+    def __init__(self, player: Player, model: Model, fingerprint: str, real_writes: Path) -> None:
+        self._player, self._model, self._fingerprint, self._real_writes = player, model, fingerprint, real_writes
 
     async def opening(self, task: Task) -> str:
         customer = self._player.world.customer(task)
@@ -76,9 +84,9 @@ class _Live:
         agent = digest(self._fingerprint, self._model.identity("agent"), customer, task)
 
         async def play(model: Model) -> Attempt:
-            if self._player.world.fresh_copies or not self._player.writers:
+            if not writes_for_real(self._player.world):
                 return await self._player.play(task, guidance, model)
-            return await play_once(self._player, task, guidance, model, agent)
+            return await play_once(self._player, task, guidance, model, agent, self._real_writes)
 
         return await self._model.at(task=task.id, attempt=number).remember([agent, guidance], Attempt, play)
 

@@ -52,10 +52,10 @@ class Player:
             except Ended as ended:
                 ending = ended.ending
             end_state = await session.end_state()  # First, so that no read-back can change what is scored.
-            return self.record(task, messages, ending, await self._read_back(session, messages), end_state)
+            return self._record(task, messages, ending, await self._read_back(session, messages), end_state)
 
-    def record(
-        self, task: Task, messages: Sequence[Message], ending: Ending, read_back: ReadBack, end_state: JsonValue = None
+    def _record(
+        self, task: Task, messages: Sequence[Message], ending: Ending, read_back: ReadBack, end_state: JsonValue
     ) -> Attempt:
         writes = (call for call, result in answered_calls(messages) if call.name in self.writers and not result.error)
         return Attempt(

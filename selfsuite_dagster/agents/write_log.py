@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from pydantic import Field, TypeAdapter
+from pydantic_core import to_json
 
-from selfsuite_dagster.agents.scene import Call, Ended
+from selfsuite_dagster.agents.scene import Call
 from selfsuite_dagster.records.attempt import Message, answered_calls
 from selfsuite_dagster.records.base import Record, digest
+from selfsuite_dagster.records.errors import Waiting
 from selfsuite_dagster.worlds.protocol import ToolResult
 
 if TYPE_CHECKING:
@@ -42,8 +44,8 @@ class Write(Record):
 
 
 class WriteLog:
-    def __init__(self, journal: "Journal", name: str, writers: Collection[str], owner: Owner) -> None:
-        self._journal, self._name, self._writers = journal, name, writers
+    def __init__(self, journal: "Journal", name: str, task: str, writers: Collection[str], owner: Owner) -> None:
+        self._journal, self._name, self._task, self._writers = journal, name, task, writers
         self.owner = owner
         self.writes: list[Write] = []
         self._made = 0
@@ -78,12 +80,14 @@ class WriteLog:
 
         return logged_call
 
-    async def transcript(self) -> tuple[Message, ...]:
-        """The attempt as far as its last write."""
-        before, result = self.writes[-1].before, await self._settle(len(self.writes) - 1, _UNKNOWN)
-        asked = next(message.tool_calls for message in reversed(before) if message.tool_calls)
-        answered = next(count for count, message in enumerate(reversed(before)) if message.tool_calls)
-        return (*before, result.answering(asked[answered]))
+    def stuck(self, why: str = "the agent now takes another path") -> Waiting:
+        """A stop is not the agent's fault, so what it left half done is never scored."""
+        writes = ", ".join(f"{write.name}({to_json(write.arguments).decode()})" for write in self.writes)
+        return Waiting(
+            f"an attempt at the task '{self._task}' was stopped after it had begun these real writes: {writes}. "
+            f"Nothing more is written, because {why}. To go on without it, check those writes by hand, "
+            "then remove the task or give it a new id."
+        )
 
     async def _write(self, write: Write, call: Call) -> ToolResult:
         number = self._made
@@ -91,13 +95,11 @@ class WriteLog:
         logged = Write.model_validate_json(stored)
         self.writes[number : number + 1] = [logged]
         if (logged.owner, logged.name, logged.arguments) != (write.owner, write.name, write.arguments):
-            raise Ended("interrupted")
+            raise self.stuck()
         self._made += 1
         first = logged.ticket == write.ticket
-        return await self._settle(number, await call(write.name, write.arguments) if first else _UNKNOWN)
-
-    async def _settle(self, number: int, result: ToolResult) -> ToolResult:
-        """The write's result: this one, unless it has one already."""
+        result = await call(write.name, write.arguments) if first else _UNKNOWN
+        # A write that is being retraced keeps the result that it had.
         stored = await self._journal.claim(self._key("result", number), _RESULT.dump_json(result).decode())
         return _RESULT.validate_json(stored)
 

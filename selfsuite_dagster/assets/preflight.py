@@ -1,9 +1,10 @@
 """All that can be refused before a call is paid for."""
 
+from selfsuite_dagster.agents.attempter import writes_for_real
 from selfsuite_dagster.agents.own import load_agent
 from selfsuite_dagster.assets import jet
 from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES
-from selfsuite_dagster.assets.boundary import lineage_violations, overlap_violations
+from selfsuite_dagster.assets.boundary import deployment_key, lineage_violations, overlap_violations
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.deploy.needs import check_window
 from selfsuite_dagster.experiment.model import SIMULATED
@@ -21,6 +22,8 @@ def check_design(project: Project) -> None:
         raise BadInput(f"arms.{violation.arm}: {violation.detail}")
     for world in experiment.worlds:
         worlds.split(world)
+        if writes_for_real(worlds.world(world)):
+            _check_one_regime(project, world)
     for name, arm in experiment.arms.items():
         if isinstance(arm, RetryArm):
             try:
@@ -30,6 +33,18 @@ def check_design(project: Project) -> None:
     for violation in overlap_violations(project.freshness):
         raise BadInput(f"arms.{violation.arm}: {violation.detail}")
     jet.check(experiment, worlds)
+
+
+def _check_one_regime(project: Project, world: str) -> None:
+    """An arm that inherits another's attempt also inherits the labels that guided it."""
+    arms = [name for name, arm in project.experiment.arms.items() if world in project.experiment.worlds_of(arm)]
+    regimes = {project.graph.regime(deployment_key(name)): name for name in arms}
+    if len(regimes) > 1:
+        named = " and ".join(f"{name} ({regime})" for regime, name in regimes.items())
+        raise BadInput(
+            f"worlds.{world}: its writes are real, so all arms share the first attempt that writes, and labels would "
+            f"pass between {named}. Keep the arms of one regime, or run on a copy and declare `fresh_copies: true`"
+        )
 
 
 def _check_retry_arm(project: Project, name: str, arm: RetryArm) -> None:

@@ -46,19 +46,30 @@ class _Write(NamedTuple):
 class Journal:
     """The async methods serve a run. The others block, and stream their rows."""
 
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | str, durable: bool = False) -> None:
         """A folder for SQLite, or a Postgres URL."""
+        self._location = location
+        self._lasting: dict[Path, Journal] = {}
         if "://" in str(location):
             self._engine = db.open_postgres(str(location))
             self._locks = Locks(AdvisoryLocks(self._engine))
         else:
-            self._engine = db.open_sqlite(Path(location))
+            self._engine = db.open_sqlite(Path(location), durable)
             self._locks = Locks(FileLocks(Path(location) / "locks"))
         self._new_entry, self._new_part = (db.insert_new(self._engine, table) for table in (db.entries, db.parts))
         self._stored_parts: set[str] = set()
         self._reads = Batches(self._read)
         self._writes = Batches(self._write)
         self._spending: Batches[None, float] = Batches(lambda asks: [self._totals().usd] * len(asks))
+
+    def lasting(self, folder: Path | None = None) -> "Journal":
+        """A journal that outlives a power cut, in that folder or this one's. Postgres is one, and serves as it is."""
+        if self._engine.name != "sqlite":
+            return self
+        folder = folder or Path(self._location)
+        if folder not in self._lasting:
+            self._lasting[folder] = Journal(folder, durable=True)
+        return self._lasting[folder]
 
     async def get(self, key: str) -> str | None:
         return await self._reads.submit(key)
@@ -101,7 +112,7 @@ class Journal:
             yield PromptMessage(hash_, role, f"{content}\n{orjson.dumps(rest).decode()}" if rest else content)
 
     def close(self) -> None:
-        for part in (self._reads, self._writes, self._spending, self._locks):
+        for part in (self._reads, self._writes, self._spending, self._locks, *self._lasting.values()):
             part.close()
         self._engine.dispose()
 

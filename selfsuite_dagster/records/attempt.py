@@ -20,9 +20,7 @@ Ending = Literal[
     "context_overflow",
     "length_limit",
     "empty_reply",
-    "interrupted",
 ]
-"""`interrupted` is an attempt that was killed after a real write, and could not be retraced."""
 
 
 class ToolCall(Record):

@@ -7,10 +7,14 @@ from itertools import count
 
 import pytest
 
+from selfsuite_dagster.assets.preflight import check_design
+from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.llm.journal import Journal
 from selfsuite_dagster.llm.model import Model
+from selfsuite_dagster.records.errors import BadInput, Waiting
 from tests.support.agents import TASK, Bank, at_once, attempter, turns
 from tests.support.endpoint import call
+from tests.support.experiments import write_experiment
 from tests.support.models import scripted_model
 
 pytestmark = pytest.mark.anyio
@@ -120,7 +124,7 @@ async def test_a_write_that_timed_out_is_not_run_again():
 
 @pytest.mark.parametrize("resumer", ["the owner", "another arm", "an edited experiment"])
 async def test_a_kill_between_any_two_steps_repeats_nothing(monkeypatch, resumer):
-    outcomes = set()
+    outcomes, waited = set(), False
     for step in count():
         world, model = real_bank(), scripted_model(erratic())
         if not await killed(monkeypatch, world, model, step):
@@ -128,22 +132,23 @@ async def test_a_kill_between_any_two_steps_repeats_nothing(monkeypatch, resumer
         before = list(world.refunds)
         world.fingerprint = "edited" if resumer == "an edited experiment" else "bank"
         repeat, guidance = ({}, "Mine.") if resumer == "the owner" else ({"repeat": 1}, "Theirs.")
-        attempt = await attempter(world, arm(model, **repeat)).attempt(TASK, 0, guidance)
+        try:
+            attempt = await attempter(world, arm(model, **repeat)).attempt(TASK, 0, guidance)
+        except Waiting:
+            assert (resumer, world.refunds) == ("an edited experiment", before)
+            waited, world.fingerprint = True, "bank"
+            attempt = await attempter(world, arm(model, **repeat)).attempt(TASK, 0, guidance)
         unknown = "outcome is unknown" in attempt.transcript()
         outcomes.add((attempt.ending, unknown))
         assert attempt.irreversible
         assert len(world.refunds) == len({refund["amount"] for refund in world.refunds}) <= 2
         assert len(world.refunds) - len(attempt.writes) in ((0, 1) if unknown else (0,))
-        if attempt.ending == "interrupted":
-            assert world.refunds == before
-        elif not unknown:
-            assert len(world.refunds) == 2
-    cut_short = resumer == "an edited experiment"
-    ending = "interrupted" if cut_short else "agent_stop"
-    assert outcomes == {("agent_stop", False), (ending, False), (ending, True)}
+        assert unknown or len(world.refunds) == 2
+    assert outcomes == {("agent_stop", False), ("agent_stop", True)}
+    assert waited == (resumer == "an edited experiment")
 
 
-async def test_an_agent_that_takes_another_path_on_resume_writes_nothing(tmp_path):
+async def test_an_agent_that_takes_another_path_on_resume_writes_nothing_and_is_not_scored(tmp_path):
     (tmp_path / "fickle.py").write_text(
         "amounts = iter([1, 2])\n"
         "def agent(task, tools, guidance):\n"
@@ -155,9 +160,43 @@ async def test_an_agent_that_takes_another_path_on_resume_writes_nothing(tmp_pat
     maker = attempter(world, scripted_model(None), tmp_path, agent="fickle:agent")
     with pytest.raises(Exception, match="my provider is down"):
         await maker.attempt(TASK, 0, "")
-    attempt = await maker.attempt(TASK, 0, "")
+    with pytest.raises(Waiting, match=r"""'secret-id' was stopped .* refund\(\{"amount":1\}\).*another path"""):
+        await maker.attempt(TASK, 0, "")
     assert world.refunds == [{"amount": 1}]
-    assert (attempt.ending, [write.parsed() for write in attempt.writes]) == ("interrupted", world.refunds)
+
+
+async def test_a_new_journal_repeats_no_write_and_confuses_no_other_task(tmp_path):
+    """As after a rename of the experiment, or with `runs/` deleted."""
+    world, script = real_bank(), turns([call("refund"), "Done."])
+
+    async def attempt(task):
+        return await attempter(world, arm(scripted_model(script)), tmp_path).attempt(task, 0, "")
+
+    assert await attempt(TASK) == await attempt(TASK)
+    assert len(world.refunds) == 1
+    assert (await attempt(TASK.model_copy(update={"instruction": "Order 8."}))).request == "Order 8."
+
+
+async def test_a_write_waits_until_its_entry_is_on_disk(monkeypatch):
+    world, claim, settings = real_bank(), Journal.claim, []
+
+    async def watched(journal, key, value):
+        with journal._engine.connect() as connection:
+            settings.extend(connection.exec_driver_sql("PRAGMA synchronous").one() if "ticket" in value else ())
+        return await claim(journal, key, value)
+
+    monkeypatch.setattr(Journal, "claim", watched)
+    await attempter(world, scripted_model(turns([call("refund"), "Done."]))).attempt(TASK, 0, "")
+    assert settings == [2]  # FULL
+
+
+def test_arms_of_different_regimes_may_not_share_real_attempts(tmp_path):
+    file = write_experiment(tmp_path, arms=["plain", "ace_delta_oracle"])
+    project = Project.open(file)
+    check_design(project)
+    project.resources.worlds.world("desk").fresh_copies = False
+    with pytest.raises(BadInput, match=r"worlds.desk: .* plain \(label-free\) and ace_delta_oracle \(oracle\)"):
+        check_design(project)
 
 
 PROCESS = """

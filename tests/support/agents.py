@@ -63,7 +63,9 @@ class Bank(ToolWorld, Session):
         return await read_back(messages, TOOLS, self.call)
 
 
-def attempter(world, model, folder=Path(), **settings):
+def attempter(world, model, folder=None, **settings):
+    """By default, the experiment lies in the folder of the model's journal."""
+    folder = folder or Path(model.client.journal._location)
     return attempter_for(world, WorldSettings(kind="python", **settings), model, folder)
 
 
