@@ -113,7 +113,8 @@ async def test_the_listener_hears_nothing(kind):
         ("return {1, 2}", {}, "A set cannot be returned"),
         ("while True: pass", {"call_seconds": 0.1}, "over 0.1 seconds of CPU"),
         ("signal.setitimer(signal.ITIMER_PROF, 0)\nwhile True: pass", {"episode_seconds": -4}, "CPU time an episode"),
-        ("lock = threading.Lock(); lock.acquire(); lock.acquire()", {"silence_seconds": 0.3}, "blocked"),
+        ("lock = threading.Lock(); lock.acquire(); lock.acquire()", {"sleep_seconds": 0.3}, "blocked"),
+        ("os.close(4); os.read(3, 1)", {"sleep_seconds": 0.3}, "blocked"),
         ("return bytearray(2**31)", {}, "MemoryError"),
         ("return 'x' * 5000", {"episode_output_bytes": 1000}, "1,000 bytes of output"),
         ("return 'x' * 10**6", {"message_bytes": 1000}, "too much output"),
@@ -173,3 +174,12 @@ async def test_without_confinement_only_a_seed_with_other_numbers_runs(monkeypat
     assert await actions(aiming(-2.5), [2], seed=aiming(1)) == [[-5.0]]
     with pytest.raises(BadInput, match=r"no Landlock\.\nConfinement needs Linux"):
         await actions(aiming("len('ab')"), seed=aiming(1))
+
+
+async def test_a_worker_that_gets_no_cpu_is_not_taken_for_blocked():
+    before = set(psutil.Process().children())
+    async with start_worker(Program(aiming(2), "", Limits(sleep_seconds=0.2)), 1) as worker:
+        (child,) = set(psutil.Process().children()) - before
+        child.suspend()
+        asyncio.get_running_loop().call_later(1, child.resume)
+        assert await worker.exchange([(0, 1)]) == [("action", 2)]

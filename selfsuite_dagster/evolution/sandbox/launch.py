@@ -13,13 +13,13 @@ ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THRE
 
 @dataclass(frozen=True)
 class Limits:
-    """Time is CPU time wherever it can be, so that a busy machine rejects no program."""
+    """No limit is on wall time, so that a busy machine rejects no program."""
 
     call_seconds: float = 2
     episode_seconds: int = 1
     """On average over a worker's episodes, beyond five seconds in all."""
-    silence_seconds: float = 300
-    """Wall time, for a program that blocks."""
+    sleep_seconds: float = 120
+    """For a program that blocks. Time spent waiting for a core does not count."""
     memory_bytes: int = 2**30
     episode_output_bytes: int = 2**21
     message_bytes: int = 2**25

@@ -3,12 +3,13 @@
 import asyncio
 import signal
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+import psutil
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from selfsuite_dagster.evolution.abridging import cut
@@ -17,7 +18,10 @@ from selfsuite_dagster.evolution.sandbox import selftest
 from selfsuite_dagster.evolution.sandbox.launch import COMMAND, ENVIRONMENT, Limits, job, line
 from selfsuite_dagster.records.errors import SelfsuiteError
 
+T = TypeVar("T")
 Reply = tuple[Literal["action", "ask"], Any]
+_NAPS = 20
+"""How often a silent worker must be found asleep before it counts as blocked."""
 
 
 class ProgramFailed(Exception):
@@ -54,10 +58,7 @@ class Worker:
     async def exchange(self, requests: Sequence[tuple[int, object]]) -> list[Reply]:
         """Give each of these episodes an observation or the model's reply, and get what each does next."""
         try:
-            async with asyncio.timeout(self._limits.silence_seconds):
-                answer = await self.send(line(requests))
-        except TimeoutError:
-            raise ProgramFailed(f"It blocked for {self._limits.silence_seconds:g} seconds.") from None
+            answer = await self._unless_blocked(self.send(line(requests)))
         except ValueError:
             raise ProgramFailed("It produced too much output at once.") from None
         if not answer:
@@ -72,10 +73,22 @@ class Worker:
         self._process.stdin.write(message)
         return await self._process.stdout.readline()
 
+    async def _unless_blocked(self, awaited: Awaitable[T]) -> T:
+        waiting, naps = asyncio.ensure_future(awaited), 0
+        try:
+            while naps < _NAPS:
+                await asyncio.wait([waiting], timeout=self._limits.sleep_seconds / _NAPS)
+                if waiting.done():
+                    return waiting.result()
+                with suppress(psutil.NoSuchProcess):
+                    naps += psutil.Process(self._process.pid).status() == psutil.STATUS_SLEEPING
+        finally:
+            if waiting.cancel():
+                await asyncio.wait([waiting])  # Until then it is the pipe's one reader.
+        raise ProgramFailed(f"It blocked for {self._limits.sleep_seconds:g} seconds.")
+
     async def _why_it_ended(self) -> Exception:
-        with suppress(TimeoutError):  # It may have closed its output and lived on.
-            await asyncio.wait_for(self._process.wait(), self._limits.silence_seconds)
-        match -(self._process.returncode or 0):
+        match -await self._unless_blocked(self._process.wait()):  # It may have closed its output and lived on.
             case signal.SIGPROF:
                 return ProgramFailed(f"One call took over {self._limits.call_seconds:g} seconds of CPU time.")
             case signal.SIGXCPU:
