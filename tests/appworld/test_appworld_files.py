@@ -47,12 +47,12 @@ def test_a_task_names_its_supervisor_and_its_scenario(folder):
 @pytest.mark.parametrize(
     ("edited", "changes"),
     [
-        ("tasks/aaa_1/ground_truth/evaluation.py", "truth"),
-        ("tasks/aaa_1/dbs/notes.jsonl", "task"),
-        ("base_dbs/notes.db", "world"),
+        ("tasks/aaa_1/ground_truth/evaluation.py", ["truth"]),
+        ("tasks/aaa_1/dbs/notes.jsonl", ["task", "truth"]),
+        ("base_dbs/notes.db", ["world", "truth"]),
     ],
 )
-def test_an_edit_changes_one_fingerprint(folder, edited, changes):
+def test_an_edit_changes_only_the_fingerprints_that_rest_on_it(folder, edited, changes):
     def versions():
         world = appworld(folder)
         task, other = world.tasks()
@@ -65,7 +65,7 @@ def test_an_edit_changes_one_fingerprint(folder, edited, changes):
 
     before = versions()
     (folder / "data" / edited).write_text("edited")
-    assert [name for name, version in versions().items() if version != before[name]] == [changes]
+    assert [name for name, version in versions().items() if version != before[name]] == changes
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,15 @@ def test_truth_and_setup_are_hashed_apart(tmp_path):
     before = hashes()
     tasks[1]["user_scenario"]["persona"] = "In a hurry."
     assert changed(before) == [False, False, True, False, False]
+    before = hashes()
+    tasks[1]["initial_state"] = {"initialization_data": {"agent_data": {"users": {}}}}
+    assert changed(before) == [False, False, True, False, True]
+
+
+def test_an_edit_to_the_domain_changes_the_truth_that_replays_on_it():
+    world, edited = Tau2World("airline"), Tau2World("airline")
+    edited.fingerprint = "another database"
+    assert Tau2Truth(world).fingerprint("0") != Tau2Truth(edited).fingerprint("0")
 
 
 BROKEN = {"env_type": "assistant", "func_name": "no_such", "arguments": {}}

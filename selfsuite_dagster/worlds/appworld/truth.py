@@ -20,8 +20,9 @@ class GoalCompletion(Truth):
         self._world, self._installation = world, world.installation
 
     def fingerprint(self, task: str) -> str:
-        files = folder_digest(self._installation.folder_of(task) / "ground_truth")
-        return digest(code_digest("worlds/appworld/truth.py"), self._installation.version, files)
+        """An attempt stores only what it changed, so its score rests on the given databases too."""
+        files = [folder_digest(self._installation.folder_of(task) / part) for part in ("ground_truth", "dbs")]
+        return digest(code_digest("worlds/appworld/truth.py"), self._world.fingerprint, files)
 
     async def reward(self, attempt: Attempt, model: Model) -> float:
         """1 if every one of the task's tests passes, and otherwise 0."""

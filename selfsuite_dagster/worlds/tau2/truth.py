@@ -44,8 +44,10 @@ class Tau2Truth(Truth):
     world: Tau2World
 
     def fingerprint(self, task: str) -> str:
+        """The replay rests on the domain and the initial state too, which can change and leave an attempt as it was."""
         prompt = prompts_digest("scorer", "worlds/tau2") if self.statements(task) else None
-        return digest(code_digest("worlds/tau2/truth.py"), prompt, self._criteria(task).model_dump())
+        entry = self.world.entries[task].model_dump(include={"evaluation_criteria", "initial_state"})
+        return digest(code_digest("worlds/tau2/truth.py"), prompt, self.world.fingerprint, entry)
 
     async def reward(self, attempt: Attempt, model: Model) -> float:
         # One at a time and in a thread, so that a batch of attempts keeps no reply waiting.
