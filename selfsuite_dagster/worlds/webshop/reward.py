@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from selfsuite_dagster.worlds.webshop.goals import Goal
 from selfsuite_dagster.worlds.webshop.product import Facts, Product
 
+# WebShop's own list (princeton-nlp/WebShop, MIT licence), in its order, since the exact reward rests on both.
 COLOURS = """
     alabaster apricot aqua ash asphalt azure banana beige black blue blush bordeaux bronze brown burgundy camel camo
     caramel champagne charcoal cheetah chestnut chocolate christmas coffee cognac copper coral cranberry cream crystal
