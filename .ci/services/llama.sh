@@ -13,9 +13,10 @@ if [ ! -f "$llama/smollm2.gguf" ]; then
 fi
 
 llama_port=$(.venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-# The model's own chat template drops tools. Several threads would spin for each other while other tests run.
-"$llama/server/bin/llama-server" --model "$llama/smollm2.gguf" --alias smollm2 --host 127.0.0.1 --port "$llama_port" \
-    --ctx-size 8192 --parallel 1 --threads 1 --jinja --chat-template-file "$llama_tools/smollm2_tools.jinja" \
+# The model's own chat template drops tools. Waiting threads must not spin, since other tests share the cores.
+OMP_WAIT_POLICY=PASSIVE "$llama/server/bin/llama-server" --model "$llama/smollm2.gguf" --alias smollm2 \
+    --host 127.0.0.1 --port "$llama_port" --ctx-size 8192 --parallel 1 --poll 0 \
+    --jinja --chat-template-file "$llama_tools/smollm2_tools.jinja" \
     >"$llama/server.log" 2>&1 &
 CI_PIDS+=($!)
 curl --silent --show-error --fail --retry 60 --retry-delay 1 --retry-all-errors --output /dev/null \

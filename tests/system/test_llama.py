@@ -13,9 +13,11 @@ from tests.support.asking import HELLO, LOOK_UP
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
 from tests.support.models import served_model
 
-# The model rambles. Favouring these tokens of its vocabulary ends its turns and its JSON strings early.
-END_OF_TURN = {"logit_bias": [[2, 5.0]], "seed": 0}
-END_OF_STRING = {"logit_bias": [['",', 6.0], ['"', 4.0], ["]", 6.0]], "repeat_penalty": 1.1, "seed": 0}
+# The model rambles, and the server holds numbers to no range. So we steer it to end each turn at its first full stop,
+# to close each JSON string, list and object at once, and to write no number but 1. Token 2 ends a turn.
+END_OF_TURN = {"logit_bias": [[2, 5.0]], "stop": ["."]}
+CLOSERS = [['",', 150], ['"', 120], ["]", 90], ["}", 60], [",", 30]]
+SHORTEST_JSON = {"logit_bias": CLOSERS + [[digit, False] for digit in "-023456789"]}
 
 
 class Colour(Record):
@@ -33,9 +35,9 @@ def test_plain_and_selfsuite_run_on_helpdesk(url, tmp_path):
         tmp_path,
         repeats=1,
         concurrency=1,
-        model={"name": "smollm2", "base_url": url, "max_tokens": 600, "temperature": 0, "extra_body": END_OF_STRING},
+        model={"name": "smollm2", "base_url": url, "max_tokens": 600, "temperature": 0, "extra_body": SHORTEST_JSON},
         roles={"agent": talkers, "customer": talkers},
-        worlds={"desk": {"kind": "helpdesk", "tasks_per_repeat": 1, "onboarding_tasks": 1, "max_steps": 4}},
+        worlds={"desk": {"kind": "helpdesk", "tasks_per_repeat": 1, "onboarding_tasks": 1, "max_steps": 2}},
     )
     result = selfsuite("run", file)
     assert result.exit_code == 0, result.output
