@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from selfsuite_dagster.assets.cluster.terms import check_cluster
 from selfsuite_dagster.experiment.experiment import Experiment
-from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.errors import BadInput, Stop
 from selfsuite_dagster.storage.files import write_whole
 
 HOST_TAG, PROCESS_TAG = "selfsuite/host", "selfsuite/process"
@@ -46,10 +46,16 @@ def open_instance(experiment: Experiment, cluster: bool = False) -> dg.DagsterIn
 
 def _open_cluster(experiment: Experiment, home: Path) -> dg.DagsterInstance:
     try:
+        from dagster_postgres.utils import DagsterPostgresException
+    except ImportError:
+        raise BadInput("--cluster needs the extra: pip install 'selfsuite-dagster[cluster]'") from None
+    try:
         instance = dg.DagsterInstance.from_config(str(home))
         check_cluster(experiment, instance)
     except (dg.DagsterError, CheckError) as error:
-        raise BadInput(f"{home / 'dagster.yaml'}: {error}") from None
+        raise BadInput(f"{home / 'dagster.yaml'}: {str(error).partition('Stack Trace')[0].strip()}") from None
+    except DagsterPostgresException as error:
+        raise Stop(f"Dagster's database cannot be used: {error.__cause__}") from None
     _fail_killed_runs(instance)
     return instance
 
