@@ -5,7 +5,8 @@ from itertools import groupby
 from statistics import fmean
 
 from selfsuite_dagster.analysis.statistics import ROUNDING, estimate, mean_of
-from selfsuite_dagster.records.diagnostics import ArmInWorld, Search, Selection
+from selfsuite_dagster.records.diagnostics import ArmInWorld, Search, Selection, TargetFidelity
+from selfsuite_dagster.records.judge import Errors
 from selfsuite_dagster.records.scores import CandidateScore, Scores, TaskScore
 
 Candidates = Sequence[CandidateScore]
@@ -43,6 +44,31 @@ def selections(where: ArmInWorld, campaigns: Sequence[Scores]) -> Iterator[Selec
     yield _selection(where, OWN_JUDGE, campaigns, _incumbent)
     for judge in sorted({judge for candidate in everyone for judge in candidate.cross_scores}):
         yield _selection(where, judge, campaigns, _favourite_of(judge))
+
+
+def predictions(where: ArmInWorld, campaigns: Sequence[Scores]) -> Iterator[TargetFidelity]:
+    """Each judge's error on single episodes (tables 2B and 5)."""
+    for rows in zip(*(campaign.fidelity for campaign in campaigns), strict=True):
+        yield TargetFidelity(
+            **where.model_dump(),
+            judge=rows[0].judge,
+            part=rows[0].part,
+            trajectories=sum(row.trajectories for row in rows),
+            crashes=sum(row.crashes for row in rows),
+            mae=fmean(row.mae for row in rows),
+            spearman=mean_of(row.spearman for row in rows),
+            zero=_averaged([row.zero for row in rows]),
+            partial=_averaged([row.partial for row in rows]),
+            exact=_averaged([row.exact for row in rows]),
+        )
+
+
+def _averaged(errors: Sequence[Errors]) -> Errors:
+    return Errors(
+        trajectories=sum(each.trajectories for each in errors),
+        mae=mean_of(each.mae for each in errors),
+        bias=mean_of(each.bias for each in errors),
+    )
 
 
 def _selection(where: ArmInWorld, judge: str, campaigns: Sequence[Scores], choose: Chooser) -> Selection:

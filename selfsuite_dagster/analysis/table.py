@@ -62,7 +62,7 @@ class Table:
 
     def csv(self) -> str:
         notice = {"notice": " ".join(self.notices)} if self.notices else {}
-        return sheet_text([_flat(record.model_dump()) | notice for record in self.records])
+        return sheet_text([flat(record.model_dump()) | notice for record in self.records])
 
     def markdown(self) -> str:
         head, *rows = ("| " + " | ".join(map(markdown_text, line)) + " |" for line in self.lines)
@@ -127,11 +127,11 @@ def _latex_text(text: str) -> str:
     return printable(text).translate(str.maketrans(_LATEX))
 
 
-def _flat(fields: Mapping[str, Any], prefix: str = "") -> dict[str, object]:
-    flat: dict[str, object] = {}
+def flat(fields: Mapping[str, Any], prefix: str = "") -> dict[str, object]:
+    cells: dict[str, object] = {}
     for name, value in fields.items():
         if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{name}_")
+            cells |= flat(value, f"{prefix}{name}_")
         else:
-            flat[prefix + name] = " ".join(map(str, value)) if isinstance(value, tuple) else value
-    return flat
+            cells[prefix + name] = " ".join(map(str, value)) if isinstance(value, tuple) else value
+    return cells

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from selfsuite_dagster.analysis.table import NOTE, Table, count, interval, number, p_value, points, spread, table
+from selfsuite_dagster.analysis.table import (
+    NOTE,
+    UNKNOWN,
+    Table,
+    count,
+    interval,
+    number,
+    p_value,
+    points,
+    spread,
+    table,
+)
 from selfsuite_dagster.records.analysis import OVERALL, ArmMean, Comparison, Design
 from selfsuite_dagster.records.diagnostics import (
     ArmInWorld,
@@ -16,7 +27,9 @@ from selfsuite_dagster.records.diagnostics import (
     Selection,
     SelectorRow,
     Summary,
+    TargetFidelity,
 )
+from selfsuite_dagster.records.judge import Errors, Fidelity
 
 Grouped = TypeVar("Grouped", ArmMean, Comparison)
 
@@ -43,6 +56,7 @@ def diagnostic_tables(found: Diagnostics) -> list[Table]:
         table("table4_retries", "Retries and selection (%)", retried, _retries),
         table("jet_searches", "Program search: true reward, averaged over campaigns", found.searches, _search),
         table("jet_selection", "Each judge's choice among the same programs", found.selections, _selection),
+        table("jet_predictions", "Each judge's error on the same episodes", found.predictions, _target_fidelity),
     ]
     return [each for each in tables if each.shown]
 
@@ -71,7 +85,9 @@ def means_table(name: str, title: str, means: Sequence[ArmMean], design: Design)
 
 
 def fidelity_table(rows: Sequence[JudgeFidelity]) -> Table:
-    return table("jet_fidelity", "Judges' predictions against true rewards on source trajectories", rows, _fidelity)
+    return table(
+        "jet_fidelity", "Judges' predictions against true rewards on source trajectories", rows, _source_fidelity
+    )
 
 
 def regimes_of(row: Comparison) -> str:
@@ -181,16 +197,25 @@ def _selection(row: Selection) -> dict[str, str]:
     }
 
 
-def _fidelity(row: JudgeFidelity) -> dict[str, str]:
-    biases = {"zero": row.bias_zero, "partial": row.bias_partial, "exact": row.bias_exact}
+def _source_fidelity(row: JudgeFidelity) -> dict[str, str]:
+    return {"Asset": row.asset, "Regime": row.regime, "World": row.world, **_fidelity(row)}
+
+
+def _target_fidelity(row: TargetFidelity) -> dict[str, str]:
+    return where(row) | _fidelity(row)
+
+
+def _fidelity(row: Fidelity) -> dict[str, str]:
+    by_reward = {"Zero": row.zero, "Partial": row.partial, "Exact": row.exact}
     return {
-        "Asset": row.asset,
-        "Regime": row.regime,
-        "World": row.world,
         "Judge": row.judge,
-        "Split": f"{row.part} ({row.trajectories})",
+        "Trajectories": f"{row.part} ({row.trajectories})",
         "MAE": number(row.mae),
         "Spearman": number(row.spearman),
-        **{f"Bias at {reward}": number(bias, sign="+") for reward, bias in biases.items()},
+        **{f"{reward}: MAE, bias": _errors(each) for reward, each in by_reward.items()},
         "Crashes": count(row.crashes),
     }
+
+
+def _errors(row: Errors) -> str:
+    return f"{number(row.mae)}, {number(row.bias, sign='+')} ({row.trajectories})" if row.trajectories else UNKNOWN

@@ -9,7 +9,7 @@ from selfsuite_dagster.analysis.comparisons import differences, groups_of, stati
 from selfsuite_dagster.analysis.design import design_of
 from selfsuite_dagster.analysis.judging import calibration_outcome, judging
 from selfsuite_dagster.analysis.notices import notices
-from selfsuite_dagster.analysis.searches import search, selections
+from selfsuite_dagster.analysis.searches import predictions, search, selections
 from selfsuite_dagster.assets import analysis_views as views
 from selfsuite_dagster.assets.step import Inputs, Place, Step
 from selfsuite_dagster.experiment.experiment import Experiment
@@ -171,7 +171,11 @@ def _suite_steps(scores: Step[Scores]) -> list[Step[Any]]:
 def _diagnose(inputs: Inputs, design: Design, arm: str, repeats: list[Scores], suites: list[Step[Any]]) -> Diagnostics:
     where = ArmInWorld(arm=arm, regime=design.arms[arm].regime, world=inputs.world_name)
     if design.arms[arm].metric == "reward":
-        return Diagnostics(searches=(search(where, repeats),), selections=tuple(selections(where, repeats)))
+        return Diagnostics(
+            searches=(search(where, repeats),),
+            selections=tuple(selections(where, repeats)),
+            predictions=tuple(predictions(where, repeats)),
+        )
     tasks = [task for scores in repeats for task in scores.tasks]
     return Diagnostics(judging=(judging(where, tasks, list(_suites(inputs, suites))),))
 

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from selfsuite_dagster.records.judge import Fidelity, Part
+from selfsuite_dagster.records.judge import Errors, Fidelity, Part, TargetPart
 
 
-def fidelity(judge: str, part: Part, scores: Sequence[float], rewards: Sequence[float], crashes: int = 0) -> Fidelity:
-    def bias(among: Callable[[float], bool]) -> float | None:
+def fidelity(
+    judge: str, part: Part | TargetPart, scores: Sequence[float], rewards: Sequence[float], crashes: int = 0
+) -> Fidelity:
+    def where(among: Callable[[float], bool]) -> Errors:
         errors = [score - reward for score, reward in zip(scores, rewards, strict=True) if among(reward)]
-        return fmean(errors) if errors else None
+        mae, bias = (fmean(map(abs, errors)), fmean(errors)) if errors else (None, None)
+        return Errors(trajectories=len(errors), mae=mae, bias=bias)
 
     return Fidelity(
         judge=judge,
@@ -19,9 +22,9 @@ def fidelity(judge: str, part: Part, scores: Sequence[float], rewards: Sequence[
         crashes=crashes,
         mae=mean_absolute_error(scores, rewards),
         spearman=_spearman(scores, rewards),
-        bias_zero=bias(lambda reward: reward == 0),
-        bias_partial=bias(lambda reward: 0 < reward < 1),
-        bias_exact=bias(lambda reward: reward == 1),
+        zero=where(lambda reward: reward == 0),
+        partial=where(lambda reward: 0 < reward < 1),
+        exact=where(lambda reward: reward == 1),
     )
 
 

@@ -62,6 +62,10 @@ class Selection(ArmInWorld):
     largest_regret: float
 
 
+class TargetFidelity(Fidelity, ArmInWorld):
+    """One judge's predictions on a search arm's episodes. Errors are means over campaigns, and counts are sums."""
+
+
 class Search(ArmInWorld):
     """A search arm's campaigns in one world. Means over campaigns."""
 
@@ -84,6 +88,7 @@ class Diagnostics(Record):
     calibrations: tuple[CalibrationOutcome, ...] = ()
     searches: tuple[Search, ...] = ()
     selections: tuple[Selection, ...] = ()
+    predictions: tuple[TargetFidelity, ...] = ()
     notices: tuple[str, ...] = ()
 
 

@@ -7,6 +7,8 @@ from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.candidate import Candidate, Trajectory
 
 Part = Literal["train", "validation", "holdout"]
+TargetPart = Literal["all programs", "selected program"]
+"""A campaign's episodes on the adaptation tasks."""
 
 
 class SourceTrajectory(Record):
@@ -30,21 +32,28 @@ class FrozenJudge(Record):
     """Points of a rising map from its scores to rewards."""
 
 
+class Errors(Record):
+    trajectories: int
+    mae: float | None
+    bias: float | None
+    """Mean prediction less reward. Both are None where there are no trajectories."""
+
+
 class Fidelity(Record):
     """One judge's predictions against true rewards."""
 
     judge: str
-    part: Part
+    part: Part | TargetPart
     trajectories: int
     crashes: int = 0
     """Trajectories on which the judge's code failed. Each counts as a score of 0."""
     mae: float
     spearman: float | None
     """None where the predictions or the rewards do not vary."""
-    bias_zero: float | None
-    bias_partial: float | None
-    bias_exact: float | None
-    """Mean prediction less reward, where the reward is 0, in between, and 1. None where there are none."""
+    zero: Errors
+    partial: Errors
+    exact: Errors
+    """Where the reward is 0, in between, and 1."""
 
 
 class EvolvedJudge(Record):

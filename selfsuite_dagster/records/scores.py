@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from selfsuite_dagster.records.base import Record
+from selfsuite_dagster.records.judge import Fidelity
 
 
 class AttemptScore(Record):
@@ -48,3 +49,5 @@ class Scores(Record):
     candidates: tuple[CandidateScore, ...] = ()
     held_out: tuple[TaskScore, ...] = ()
     held_out_at_start: tuple[TaskScore, ...] = ()
+    fidelity: tuple[Fidelity, ...] = ()
+    """Of a search arm's own judge and its cross judges, episode by episode."""

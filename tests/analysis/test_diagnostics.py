@@ -3,7 +3,8 @@
 import pytest
 
 from selfsuite_dagster.analysis.judging import calibration_outcome, judging
-from selfsuite_dagster.analysis.searches import search, selections
+from selfsuite_dagster.analysis.searches import predictions, search, selections
+from selfsuite_dagster.evolution.fidelity import fidelity
 from selfsuite_dagster.records.diagnostics import ArmInWorld
 from selfsuite_dagster.records.scores import AttemptScore, CandidateScore, Scores, TaskScore
 from selfsuite_dagster.records.suite import Calibration, Confusion
@@ -150,3 +151,12 @@ def test_prefix_regret_of_each_judge():
         "as run": pytest.approx((0.65, 0.05, 2, 0.25, (0.7 / 3 + 0.4 / 4) / 2)),  # Regrets 0 .4 .4 .1 and 0 .1 0 0.
         "other": pytest.approx((0.65, 0.05, 1, 0.2, (0.1 / 3 + 0.7 / 4) / 2)),  # None (a tie goes first), 0 0 .4 .1.
     }
+
+
+def test_errors_on_single_episodes_are_averaged_over_campaigns():
+    measured = [([0.5, 0.5], [0, 1]), ([0.25, 0.75], [0, 0.5])]
+    campaigns = [Scores(tasks=(), fidelity=[fidelity("rubric", "all programs", *each)]) for each in measured]
+    (row,) = predictions(WHERE, campaigns)
+    assert (row.trajectories, row.mae, row.spearman) == (4, 0.375, pytest.approx(1))
+    kinds = [(each.trajectories, each.mae, each.bias) for each in (row.zero, row.partial, row.exact)]
+    assert kinds == [(2, 0.375, 0.375), (1, 0.25, 0.25), (1, 0.5, -0.5)]

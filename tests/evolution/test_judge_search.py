@@ -92,10 +92,11 @@ def test_isotonic_calibration_pools_ties_and_violations():
     assert isotonic([0.9, 0.1, 0.5, 0.5, 0.7], [1, 0, 1, 0.5, 0]) == ((0.1, 0), (0.5, 0.5), (0.7, 0.5), (0.9, 1))
 
 
-def test_fidelity_gives_the_bias_of_each_kind_of_reward():
-    measured = fidelity("judge", "holdout", [0.25, 0.5, 0.75], [0, 0.5, 1])
-    assert (measured.bias_zero, measured.bias_partial, measured.bias_exact) == (0.25, 0, -0.25)
-    assert (measured.mae, measured.spearman) == pytest.approx((0.5 / 3, 1))
+def test_fidelity_gives_the_errors_of_each_kind_of_reward():
+    measured = fidelity("judge", "holdout", [0.125, 0.25, 0.75, 0.875], [0, 0.5, 0.625, 1])
+    kinds = [(each.trajectories, each.mae, each.bias) for each in (measured.zero, measured.partial, measured.exact)]
+    assert kinds == [(1, 0.125, 0.125), (2, 0.1875, -0.0625), (1, 0.125, -0.125)]
+    assert (measured.mae, measured.spearman) == pytest.approx((0.625 / 4, 1))
 
 
 ATTEMPT = Attempt(

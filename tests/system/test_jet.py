@@ -12,6 +12,7 @@ import pytest
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.evolution.constants import with_constants
 from selfsuite_dagster.evolution.sandbox import selftest
+from selfsuite_dagster.experiment.file import read_yaml
 from selfsuite_dagster.experiment.search_arm import SEARCH_PRESETS
 from selfsuite_dagster.storage.receipt import Partition
 from tests.support.endpoint import HANG, ScriptedEndpoint, schema_name
@@ -31,6 +32,23 @@ PUSHT = {
     "source": {"train": 4, "validation": 2, "holdout": 2, "check": 2},
 }
 FIRST = Partition("pusht", 0)
+OPTION_JUDGE = """
+def extract(trajectory):
+    return len(trajectory["final_observation"]["chosen"]), trajectory["instruction"].count(":")
+def assess(evidence):
+    return {}
+def adjust(evidence, assessment):
+    return {"score": min(1, (evidence[0] + 1.5) / (evidence[1] + 2))}
+"""
+OPTION_SHOPPER = """
+def act(seen, memory):
+    if seen["page"] == "search":
+        return f"search[{seen['instruction']}]"
+    if seen["page"] == "results":
+        return f"click[{seen['clickables'][2]}]"
+    wanted = [each for each in seen["clickables"] if f": {each}," in seen["instruction"] and each not in memory]
+    return f"click[{memory.setdefault(wanted[0], wanted[0]) if wanted else 'buy now'}]"
+"""
 
 
 def pusht_experiment(folder, endpoint, arms, world=PUSHT, **keys):
@@ -158,3 +176,47 @@ def test_an_evolved_judge_gates_a_tool_agents_retries(tmp_path):
     retried = [run.attempts for run in runs if len(run.attempts) > 1]
     assert 0 < len(retried) < len(runs)
     assert all(first.verdict.judges[0].reason in second.feedback for first, second in retried)
+
+
+def shopping_script(request):
+    """The judge becomes one that looks at the options chosen, and the shopper one that chooses them."""
+    if schema_name(request) != "Rewrite":
+        return json.dumps({"reason": "It looks fine.", "score": 0.5})
+    code = OPTION_JUDGE if "You improve a judge" in text_of(request) else OPTION_SHOPPER
+    return json.dumps({"summary": "Changed.", "code": code})
+
+
+@needs_confinement
+def test_the_webshop_example_runs_cut_down(tmp_path):
+    keys = json.loads(json.dumps(read_yaml(REPOSITORY / "examples/webshop.yaml")))
+    source = {"train": 6, "validation": 4, "holdout": 4, "check": 2}
+    keys["worlds"]["webshop"] |= {
+        "data": shared("data/webshop"),
+        "scored_tasks": 8,
+        "held_out_tasks": 4,
+        "source": source,
+    }
+    for search in (keys["judges"], *keys["arms"].values()):
+        search["rounds"] = 1
+    with ScriptedEndpoint(shopping_script) as endpoint:
+        for model in (keys["model"], *keys["roles"].values()):
+            model |= {"base_url": endpoint.base_url, "api": "chat"}
+        file = write_experiment(tmp_path, **keys | {"repeats": 2})
+        project = run(file)
+    regimes = {each["arm"]: each["regime"] for each in selfsuite_json("audit", file)["arms"]}
+    assert regimes == {"jet_rubric": "label-free", "jet_self": "label-free", "jet": "source-labelled"}
+
+    guided, unguided = (project.current(f"scores/{arm}", Partition("webshop", 0)) for arm in ("jet", "jet_rubric"))
+    assert [each.promoted for each in (*guided.candidates, *unguided.candidates)] == [True, True, True, False]
+    assert guided.candidates[1].reward > guided.candidates[0].reward
+
+    table = Path(project.experiment.local_folder, "tables/jet_predictions.csv").read_text().splitlines()
+    rows = {(row["judge"], row["part"]): row for row in csv.DictReader(table) if row["arm"] == "jet_rubric"}
+    assert {key: int(row["trajectories"]) for key, row in rows.items()} == {
+        (judge, part): count
+        for judge in ("rubric", "deterministic")
+        for part, count in (("all programs", 32), ("selected program", 16))
+    }
+    errors = [abs(0.5 - task.submitted.reward) for task in unguided.tasks]
+    assert float(rows["rubric", "selected program"]["mae"]) == pytest.approx(sum(errors) / 8)
+    assert float(rows["rubric", "all programs"]["exact_bias"]) == -0.5

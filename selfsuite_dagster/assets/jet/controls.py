@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from selfsuite_dagster.assets.jet.display import fidelity_csv, fidelity_rows
-from selfsuite_dagster.assets.jet.judges import NamedJudge, evolved_judge
+from selfsuite_dagster.assets.jet.judges import JUDGING_CODE, NamedJudge, evolved_judge
 from selfsuite_dagster.assets.jet.source import read_labelled, source_labels, source_trajectories
 from selfsuite_dagster.assets.step import Inputs, Step
 from selfsuite_dagster.experiment.arm import Arm
@@ -39,7 +39,7 @@ def judge_controls(experiment: Experiment) -> Step[JudgeControls]:
         parents=(trajectories, labels, *(parent for judge in judges for parent in judge.parents)),
         worlds=experiment.judges.worlds,
         settings=lambda place: {"controls": {judge.name: judge.settings(place) for judge in judges}},
-        code=("evolution", "assets/jet/judges.py"),
+        code=JUDGING_CODE,
         roles=tuple({role for judge in judges for role in judge.roles}),
         show=lambda controls: {"holdout": fidelity_rows(controls.fidelity)},
         files=lambda controls: {"judges/judge_controls-{partition}.csv": fidelity_csv(controls.fidelity)},

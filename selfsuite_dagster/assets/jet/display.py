@@ -1,12 +1,12 @@
 """What the UI shows of JET's assets."""
 
-import csv
-import io
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from selfsuite_dagster.analysis.table import flat
 from selfsuite_dagster.assets.step import Markdown, Metadata, fenced
+from selfsuite_dagster.experiment.sheets import sheet_text
 from selfsuite_dagster.records.candidate import Campaign, Candidate
 from selfsuite_dagster.records.judge import EvolvedJudge, Fidelity
 from selfsuite_dagster.records.scores import Scores, TaskScore
@@ -24,15 +24,11 @@ def show_judge(evolved: EvolvedJudge) -> Metadata:
 
 
 def fidelity_rows(fidelity: Sequence[Fidelity]) -> list[dict[str, Any]]:
-    return [each.model_dump() for each in fidelity]
+    return [flat(each.model_dump()) for each in fidelity]
 
 
 def fidelity_csv(fidelity: Sequence[Fidelity]) -> str:
-    table = io.StringIO()
-    writer = csv.DictWriter(table, Fidelity.model_fields)
-    writer.writeheader()
-    writer.writerows(fidelity_rows(fidelity))
-    return table.getvalue()
+    return sheet_text(fidelity_rows(fidelity))
 
 
 def show_campaign(campaign: Campaign) -> Metadata:
@@ -51,6 +47,7 @@ def show_scores(scores: Scores) -> Metadata:
         "reward": _mean_reward(scores.tasks),
         "held-out reward": _mean_reward(scores.held_out),
         "held-out reward at the start": _mean_reward(scores.held_out_at_start),
+        "fidelity": fidelity_rows(scores.fidelity),
         "rounds": [{**each.model_dump(exclude={"cross_scores"}), **each.cross_scores} for each in scores.candidates],
     }
 

@@ -23,6 +23,8 @@ from selfsuite_dagster.records.judge import EvolvedJudge, FrozenJudge
 from selfsuite_dagster.records.verdict import Verdict
 from selfsuite_dagster.worlds.programs import ProgramWorld
 
+JUDGING_CODE = ("evolution", "assets/jet/judges.py", "assets/jet/source.py", "records/candidate.py")
+
 
 def evolved_judge(experiment: Experiment, arm: Arm, prompt_only: bool = False) -> Step[EvolvedJudge]:
     arm = unseeded(arm)
@@ -46,7 +48,7 @@ def evolved_judge(experiment: Experiment, arm: Arm, prompt_only: bool = False) -
         body=body,
         parents=(trajectories, labels),
         settings=lambda place: {**method, "world description": digest(_described(place.source))},
-        code=("evolution",),
+        code=JUDGING_CODE,
         roles=roles,
         arm=arm,
         show=show_judge,
@@ -80,7 +82,7 @@ def calibrated_rubric(experiment: Experiment, arm: Arm) -> Step[FrozenJudge]:
         body=body,
         parents=(trajectories, labels),
         settings=lambda place: {"rubric": digest(rubric_judge(place.world).frozen)},
-        code=("evolution",),
+        code=JUDGING_CODE,
         roles=("judge",),
         arm=arm,
         show=lambda judge: {"map": [{"score": score, "reward": reward} for score, reward in judge.calibration]},

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from selfsuite_dagster.assets.jet.display import show_campaign
-from selfsuite_dagster.assets.jet.judges import NamedJudge
+from selfsuite_dagster.assets.jet.judges import JUDGING_CODE, NamedJudge
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Place, Step
 from selfsuite_dagster.assets.variants import variant_key
 from selfsuite_dagster.assets.world import task_plan, tasks_digest, world_materials
@@ -88,7 +88,7 @@ def campaign(experiment: Experiment, name: str, arm: SearchArm) -> Step[Campaign
         parents=(plan, *warm, *(judge.parents if judge else ())),
         worlds=experiment.worlds_of(arm),
         settings=settings,
-        code=("evolution", "assets/jet/judges.py"),
+        code=JUDGING_CODE,
         roles=(*_roles(arm), *(judge.roles if judge else ())),
         arm=arm,
         labels=LabelAccess("source", lambda place: place.source.split.check) if arm.source_constraint else None,

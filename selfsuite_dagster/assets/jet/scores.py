@@ -1,21 +1,27 @@
 """A search arm's scores: ground truth applied to every candidate, once the campaign is over (JET, section 4.3)."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from statistics import fmean
 
 from selfsuite_dagster.assets.jet.display import show_scores
-from selfsuite_dagster.assets.jet.judges import NamedJudge
+from selfsuite_dagster.assets.jet.judges import JUDGING_CODE, NamedJudge
 from selfsuite_dagster.assets.jet.programs import campaign, runner_for, world_settings
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Place, Step
 from selfsuite_dagster.assets.world import tasks_digest
+from selfsuite_dagster.evolution.fidelity import fidelity
 from selfsuite_dagster.evolution.judges import Judge
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.model import Role
 from selfsuite_dagster.experiment.search_arm import SearchArm
 from selfsuite_dagster.llm.together import together
 from selfsuite_dagster.records.candidate import Campaign, Candidate, Outcome
+from selfsuite_dagster.records.judge import Fidelity, TargetPart
 from selfsuite_dagster.records.scores import AttemptScore, CandidateScore, Scores, TaskScore
+
+Episodes = Sequence[Sequence[Outcome]]
+"""Those of each round's candidate, as one judge scored them."""
 
 
 def search_steps(experiment: Experiment, name: str, arm: SearchArm) -> tuple[Step[Campaign], Step[Scores]]:
@@ -41,7 +47,7 @@ def search_steps(experiment: Experiment, name: str, arm: SearchArm) -> tuple[Ste
         parents=(deployment, *(parent for judge in others for parent in judge.parents)),
         worlds=deployment.worlds,
         settings=settings,
-        code=("evolution", "assets/jet/judges.py"),
+        code=(*JUDGING_CODE, "assets/jet/programs.py"),
         roles=(*acting, *{role for judge in others for role in judge.roles}),
         arm=arm,
         labels=LabelAccess("scored", lambda place: (*place.planned_ids, *place.split.held_out)),
@@ -54,29 +60,54 @@ async def _scores(inputs: Inputs, arm: SearchArm, made: Campaign, judges: Mappin
         run = await runner_for(inputs, inputs.split.held_out, arm).run(candidate.code, None, inputs.model)
         return await _task_scores(inputs, run.outcomes)
 
-    async def cross_score(code: str, judge: Judge) -> float:
+    async def cross_scored(judge: Judge) -> Episodes:
         """The episodes are played again. The program's model calls are in the journal, so they are the same."""
-        run = await runner_for(inputs, inputs.planned_ids, arm).run(code, judge, inputs.model)
-        return fmean(outcome.judge_score or 0 for outcome in run.outcomes)
-
-    async def scored(candidate: Candidate, outcomes: Sequence[Outcome]) -> CandidateScore:
-        attempts = [task.submitted for task in await _task_scores(inputs, outcomes)]
-        return CandidateScore(
-            round=candidate.round,
-            judge_score=candidate.score,
-            reward=fmean(each.reward or 0 for each in attempts) if attempts else None,
-            exact_success=fmean(bool(each.success) for each in attempts) if attempts else None,
-            promoted=candidate.promoted,
-            cross_scores={name: await cross_score(candidate.code, judge) for name, judge in judges.items() if attempts},
-        )
+        runner = runner_for(inputs, inputs.planned_ids, arm)
+        return [
+            (await runner.run(candidate.code, judge, inputs.model)).outcomes if outcomes else ()
+            for candidate, outcomes in zip(made.candidates, made.outcomes, strict=True)
+        ]
 
     selected, start = await together(map(held_out, (made.selected, made.candidates[0])))
+    truth = [await _task_scores(inputs, outcomes) for outcomes in made.outcomes]
+    crossed = dict(zip(judges, await together(map(cross_scored, judges.values())), strict=True))
+    own: dict[str, Episodes] = {} if arm.judge in ("self", "none") else {arm.judge: made.outcomes}
     return Scores(
-        tasks=await _task_scores(inputs, made.outcomes[made.selected.round]),
-        candidates=tuple([await scored(*each) for each in zip(made.candidates, made.outcomes, strict=True)]),
+        tasks=truth[made.selected.round],
+        candidates=tuple(_candidate_score(each, truth[each.round], crossed) for each in made.candidates),
         held_out=selected,
         held_out_at_start=start,
+        fidelity=tuple(_fidelities(own | crossed, truth, made.selected.round)),
     )
+
+
+def _candidate_score(
+    candidate: Candidate, tasks: Sequence[TaskScore], crossed: Mapping[str, Episodes]
+) -> CandidateScore:
+    return CandidateScore(
+        round=candidate.round,
+        judge_score=candidate.score,
+        reward=fmean(task.submitted.reward or 0 for task in tasks) if tasks else None,
+        exact_success=fmean(bool(task.submitted.success) for task in tasks) if tasks else None,
+        promoted=candidate.promoted,
+        cross_scores={
+            name: fmean(outcome.judge_score or 0 for outcome in episodes[candidate.round])
+            for name, episodes in crossed.items()
+            if tasks
+        },
+    )
+
+
+def _fidelities(
+    judged: Mapping[str, Episodes], truth: Sequence[Sequence[TaskScore]], selected: int
+) -> Iterator[Fidelity]:
+    """Table 2B's target error is over all programs, and table 5's over the selected one."""
+    parts: dict[TargetPart, Sequence[int]] = {"all programs": range(len(truth)), "selected program": [selected]}
+    for (part, rounds), (name, episodes) in product(parts.items(), judged.items()):
+        outcomes = [outcome for number in rounds for outcome in episodes[number]]
+        scores = [outcome.judge_score or 0 for outcome in outcomes]
+        rewards = [task.submitted.reward or 0 for number in rounds for task in truth[number]]
+        yield fidelity(name, part, scores, rewards, crashes=sum(outcome.judge_crashed for outcome in outcomes))
 
 
 async def _task_scores(inputs: Inputs, outcomes: Sequence[Outcome]) -> tuple[TaskScore, ...]:

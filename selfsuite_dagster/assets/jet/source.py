@@ -57,7 +57,7 @@ def source_trajectories(experiment: Experiment, arm: Arm) -> Step[SourceTrajecto
         body=body,
         parents=(world_materials(),),
         settings=settings,
-        code=(*RUN_CODE, "evolution/tool_attempts.py"),
+        code=(*RUN_CODE, "evolution/tool_attempts.py", "records/candidate.py"),
         roles=source_roles(experiment),
         arm=arm,
         show=lambda made: {part: sum(each.part == part for each in made.trajectories) for part in PARTS},
