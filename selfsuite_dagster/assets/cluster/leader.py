@@ -126,7 +126,7 @@ class Leader:
             return Stop("it was terminated")
         while error and error.cause:
             error = error.cause
-        return error and SelfsuiteError(f"the worker failed: {error.message.strip()}")
+        return SelfsuiteError(f"the worker failed: {error.message.strip()}") if error else None
 
     def _cancel_waiting(self) -> None:
         """The runs that have started stop by themselves, once the leader is gone."""
