@@ -10,6 +10,7 @@ from selfsuite_dagster.analysis.pairing import (
     changes,
     contrast,
     noted,
+    over_replays,
     repeat_means,
     results_of,
 )
@@ -88,8 +89,11 @@ class _Group:
     def mean(self, arm: str) -> ArmMean:
         worlds, about = self.scored_worlds(arm), self.design.arms[arm]
         results = self.results(arm, worlds)
+        value = estimate(repeat_means(results), of="repeats").model_dump(exclude={"p"})
+        if self.design.replays(worlds):
+            value |= over_replays(results, about.independent).model_dump(include={"ci_low", "ci_high", "note"})
         return ArmMean(
-            **estimate(repeat_means(results), of="repeats").model_dump(exclude={"p"}),
+            **value,
             arm=arm,
             regime=about.regime,
             group=self.name,
@@ -101,8 +105,11 @@ class _Group:
     def comparison(self, arm: str, baseline: str, partly_matched: PartlyMatched) -> Comparison:
         worlds, ours, theirs = self.scored_worlds(arm, baseline), self.design.arms[arm], self.design.arms[baseline]
         results = {each: self.results(each, worlds) for each in (arm, baseline)}
-        found = contrast(results, ours.independent and theirs.independent, partly_matched)
-        value = found.estimate
+        independent = ours.independent and theirs.independent
+        found = contrast(results, independent, partly_matched)
+        value, method = found.estimate, found.method
+        if self.design.replays(worlds):
+            value, method = over_replays(changes(results[arm], results[baseline]), independent), "paired by task"
         if real := [world for world in worlds if world in self.design.without_copies]:
             value = Estimate(n=value.n, mean=value.mean, note=f"the arms share real attempts in {', '.join(real)}")
         if len(worlds) < len(self.worlds):
@@ -115,7 +122,7 @@ class _Group:
             baseline_regime=theirs.regime,
             group=self.name,
             metric=ours.metric,
-            method=found.method,
+            method=method,
             gained=found.gained,
             lost=found.lost,
             verdict="no claim" if real else "inconclusive",

@@ -7,13 +7,15 @@ from selfsuite_dagster.experiment.retry_arm import RetryArm
 from selfsuite_dagster.experiment.search_arm import SearchArm
 from selfsuite_dagster.records.analysis import ArmDesign, Design
 from selfsuite_dagster.records.labels import Regime
-from selfsuite_dagster.worlds.protocol import ToolWorld, World
+from selfsuite_dagster.worlds.protocol import ReplayWorld, ToolWorld, World
 
 
 def design_of(experiment: Experiment, regimes: Mapping[str, Regime], worlds: Mapping[str, World]) -> Design:
     """It covers only these worlds and their arms, so that a change elsewhere leaves it as it is."""
+    recorded = [name for name, each in worlds.items() if isinstance(each, ReplayWorld)]
+    replayed = [name for name in recorded if experiment.worlds[name].tasks_per_repeat == "all"]
     arms = {
-        name: _arm_design(experiment, arm, regimes[name], its_worlds)
+        name: _arm_design(experiment, arm, regimes[name], its_worlds, recorded)
         for name, arm in experiment.arms.items()
         if (its_worlds := [world for world in worlds if world in experiment.worlds_of(arm)])
     }
@@ -26,15 +28,19 @@ def design_of(experiment: Experiment, regimes: Mapping[str, Regime], worlds: Map
         without_copies=tuple(
             name for name, each in worlds.items() if isinstance(each, ToolWorld) and not each.fresh_copies
         ),
+        replayed=tuple(replayed) if experiment.repeats > 1 else (),
     )
 
 
-def _arm_design(experiment: Experiment, arm: RetryArm | SearchArm, regime: Regime, worlds: Sequence[str]) -> ArmDesign:
+def _arm_design(
+    experiment: Experiment, arm: RetryArm | SearchArm, regime: Regime, worlds: Sequence[str], recorded: Sequence[str]
+) -> ArmDesign:
+    live = not set(worlds) <= set(recorded)  # Memory cannot change a recorded trial.
     return ArmDesign(
         worlds=tuple(worlds),
         regime=regime,
         metric="success" if isinstance(arm, RetryArm) else "reward",
-        independent=isinstance(arm, RetryArm) and not (arm.learns or arm.revise_every),
+        independent=isinstance(arm, RetryArm) and not ((arm.learns and live) or arm.revise_every),
         model=_model(experiment, arm),
         signal=_signal(arm),
     )

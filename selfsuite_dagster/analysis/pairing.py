@@ -93,5 +93,18 @@ def _unmatched(ours: Results, theirs: Results, independent: bool) -> Contrast:
     return Contrast(noted(welch(our_means, their_means), "Welch's test: the tasks are not matched"), "Welch by repeat")
 
 
+def over_replays(results: Results, independent: bool) -> Estimate:
+    """The mean where repeats replay the same trials. A task counts once, however often it was judged."""
+    mean = fmean(results.values())
+    if not independent:
+        return Estimate(n=1, mean=mean, note="replayed trials beside tasks that depend on each other give no interval")
+    residuals: dict[tuple[str, str], float] = defaultdict(float)
+    for cell, value in results.items():
+        residuals[cell.world, cell.task] += value - mean
+    # These are the tasks' means, scaled about the mean where worlds differ in how often a task is met.
+    by_task = [mean + residual * len(residuals) / len(results) for residual in residuals.values()]
+    return noted(estimate(by_task), "task-level: the repeats replay the same trials")
+
+
 def noted(value: Estimate, note: str) -> Estimate:
     return value.model_copy(update={"note": "; ".join(filter(None, [value.note, note]))})

@@ -35,6 +35,7 @@ def detectable(design: Design, tasks: Mapping[str, Sequence[int]], past: Statist
         for (arm, baseline), shared in common.items():
             family = sum((other == design.baseline) == (baseline == design.baseline) for _, other in common)
             counts = [sum(repeat) for repeat in zip(*(tasks[world] for world in shared), strict=True)]
+            counts = counts[:1] if design.replays(shared) else counts
             sd, basis = _spread(design, arm, _past_comparison(past, group, arm, baseline), counts)
             units = len(counts)
             if units == 1 and design.arms[arm].independent and design.arms[baseline].independent:

@@ -1,5 +1,6 @@
 """What the analysis finds. Rates and differences are fractions, and None is what could not be measured."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from selfsuite_dagster.records.base import Record
@@ -32,11 +33,16 @@ class Design(Record):
     simulated: bool = False
     without_copies: tuple[str, ...] = ()
     """Worlds in which arms inherit one real attempt, and so cannot be told apart."""
+    replayed: tuple[str, ...] = ()
+    """Recorded worlds in which every repeat meets the same trials, so that repeats are no new evidence."""
 
     @property
     def compared(self) -> list[tuple[str, str]]:
         wanted = [(arm, self.baseline) for arm in self.arms] + list(self.pairs)
         return [pair for pair in dict.fromkeys(wanted) if pair[0] != pair[1] and set(pair) <= set(self.arms)]
+
+    def replays(self, worlds: Iterable[str]) -> bool:
+        return any(world in self.replayed for world in worlds)
 
 
 class Outcomes(Record):

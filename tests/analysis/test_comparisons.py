@@ -97,3 +97,20 @@ def test_success_and_reward_are_never_pooled_or_compared():
 def test_a_missing_task_is_never_passed_over():
     with pytest.raises(BadInput, match="'arm' lacks task 't49'"):
         compared(BASE + solved("arm", [30] * 5, of=49))
+
+
+def test_replaying_the_same_trials_is_no_new_evidence():
+    once = compared(solved("base", [30]) + solved("arm", [32]))["arm", "base", "overall"]
+    outcomes = solved("base", [30] * 5) + solved("arm", [32, 32, 32, 31, 33])
+    assert compared(outcomes)["arm", "base", "overall"].verdict == "better"
+    row = compared(outcomes, replayed=("w",))["arm", "base", "overall"]
+    assert (row.method, row.n, row.verdict) == ("paired by task", 50, "inconclusive")
+    assert row.p == pytest.approx(stats.ttest_1samp([1, 0.8, 0.2] + [0] * 47, 0).pvalue)
+    same = compared(solved("base", [30] * 5) + solved("arm", [32] * 5), replayed=("w",))["arm", "base", "overall"]
+    assert (same.ci_low, same.ci_high) == pytest.approx((once.ci_low, once.ci_high))
+
+
+def test_replayed_trials_beside_a_learner_give_no_interval():
+    arms = {"ahead": ArmDesign(worlds=("w",), independent=False)}
+    row = compared(BASE + AHEAD, arms=arms, replayed=("w",))["ahead", "base", "overall"]
+    assert (row.mean, row.p, row.verdict) == (pytest.approx(0.02), None, "inconclusive")

@@ -40,3 +40,8 @@ def test_the_share_of_tasks_that_changed_in_a_past_run_replaces_the_assumption()
     ]
     past = statistics(design("a"), outcomes, groups_of(design("a")))
     assert effect(design("a"), [20] * 5, past) == pytest.approx(effect(design("a"), [20] * 5) / 2)
+
+
+def test_replaying_the_same_trials_detects_no_smaller_effect():
+    replayed = design("a").model_copy(update={"replayed": ("desk",)})
+    assert effect(replayed, [50] * 5) == effect(design("a"), [50])
