@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pydantic import JsonValue, ValidationError
 
 from selfsuite_dagster.evolution.constants import with_constants
-from selfsuite_dagster.evolution.sandbox.play import Player, in_batches, play, sparing_the_rest
+from selfsuite_dagster.evolution.sandbox.play import Player, asking, in_batches, play, sparing_the_rest
 from selfsuite_dagster.evolution.sandbox.process import Program, ProgramFailed
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.llm.prompts import Template, prompts_digest
+from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.records.candidate import Judgement, Trajectory
 from selfsuite_dagster.records.judge import FrozenJudge
@@ -28,7 +28,8 @@ def act(trajectory, memory):
     assessment = {assessment}
     result = {result}
     texts = {{name: str(result.get(name) or "")[:1000] for name in ("failure", "reason", "repair")}}
-    return {{"score": result["score"], "passed": bool(result.get("passed")), **texts}}
+    flags = {{"passed": bool(result.get("passed")), "crashed": result.get("unreadable") is True}}
+    return {{"score": result["score"], **flags, **texts}}
 """
 
 
@@ -55,7 +56,7 @@ class Judge:
 
     def identity(self, model: Model) -> str:
         """A hash of all that its judgements depend on."""
-        asked = self._may_ask and [model.identity("judge"), prompts_digest("judge", "evolution")]
+        asked = self._may_ask and asking("judge", model)
         return digest(self.frozen, asked, code_digest("evolution/judges.py"), code_digest("evolution/sandbox"))
 
     async def judge_all(self, cases: Sequence[Case], model: Model, *, strict: bool = False) -> Judgements:
@@ -85,7 +86,7 @@ class Judge:
         return [self._calibrated(reading.judgement) for _, reading in readings]
 
     def _calibrated(self, judgement: Judgement) -> Judgement:
-        if not self.frozen.calibration:
+        if judgement.crashed or not self.frozen.calibration:
             return judgement
         import numpy as np
 

@@ -15,6 +15,7 @@ from selfsuite_dagster.experiment.search_arm import SearchArm
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.candidate import Campaign, Outcome
+from selfsuite_dagster.records.errors import SelfsuiteError
 
 _INSTRUCTIONS = Template(__file__, "proposer.program")
 _EPISODES = Template(__file__, "proposer.episodes")
@@ -66,6 +67,11 @@ class ProgramSearch:
         run = await self.runner.run(code, judge, self.model, strict=not is_start)
         if run.error:
             return Evaluation(rejection=run.error)
+        if is_start and all(outcome.judge_crashed for outcome in run.outcomes):
+            cause = next(each.judgement.reason for each in run.samples if each.judgement)
+            raise SelfsuiteError(
+                f"the judge failed on every episode of the start, so it can guide no search: {cause!r}"
+            )
         scores = await self._episode_scores(run)
         diagnostics = self.arm.feedback == "diagnostics"
         evidence = _EPISODES.render(run=run, scores=scores, diagnostics=diagnostics, quoted=abridged).system

@@ -14,9 +14,11 @@ from selfsuite_dagster.llm.errors import UnusableReply
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Prompt, Template
 from selfsuite_dagster.records.base import seeded
+from selfsuite_dagster.records.sources import ASKING_CODE, code_digest
 
 _RULES = Template(__file__, "proposer.rules")
 _STATE = Template(__file__, "proposer.state")
+_REWRITE_CODE = ("evolution/proposers.py", "evolution/replies.py", "evolution/constants.py", *ASKING_CODE)
 
 
 def instructions(template: Template, **values: Any) -> str:
@@ -36,7 +38,7 @@ class Proposer:
         if self._tunes_in(number):
             return tune(trials, seed=seeded("numeric", dict(model.sample)).getrandbits(32))
         prompt, code = self._prompt(trials), best_of(trials).candidate.code
-        key = ["proposal", model.identity("proposer"), prompt.system, prompt.user]
+        key = ["proposal", model.identity("proposer"), prompt.system, prompt.user, [*map(code_digest, _REWRITE_CODE)]]
         return await model.remember(key, Proposal, lambda model: self._rewrite(code, prompt, model))
 
     def _tunes_in(self, number: int) -> bool:

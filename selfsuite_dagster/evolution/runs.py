@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from selfsuite_dagster.evolution.abridging import shown, spread
 from selfsuite_dagster.evolution.judges import Case, Judge
-from selfsuite_dagster.evolution.sandbox.play import Player, in_batches, play, sparing_the_rest
+from selfsuite_dagster.evolution.sandbox.play import Player, asking, in_batches, play, sparing_the_rest
 from selfsuite_dagster.evolution.sandbox.process import Program, ProgramFailed
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.llm.prompts import Template, prompts_digest
+from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.base import Record, digest, seeded
 from selfsuite_dagster.records.candidate import Judgement, Outcome, Trajectory
 from selfsuite_dagster.records.sources import code_digest
@@ -66,7 +66,7 @@ class Runner:
                 return Run(error=str(failure))
             return _summarised(code, seen)
 
-        asked = self.asks_allowed and [self.asks_allowed, model.identity("agent"), prompts_digest("agent", "evolution")]
+        asked = self.asks_allowed and [self.asks_allowed, asking("agent", model)]
         setting = digest(self.world.fingerprint, self.tasks, asked, [code_digest(name) for name in RUN_CODE])
         return await model.remember(["run", setting, code, judge and judge.identity(model), strict], Run, make)
 

@@ -19,7 +19,7 @@ class Judgement(Record):
     reason: str
     repair: str
     crashed: bool = False
-    """The judge's code failed on this trajectory, which counts as a score of 0."""
+    """The judge's code failed on this trajectory, or could not read its model's reply. That counts as a score of 0."""
 
 
 class Candidate(Record):

@@ -46,7 +46,7 @@ class Fidelity(Record):
     part: Part | TargetPart
     trajectories: int
     crashes: int = 0
-    """Trajectories on which the judge's code failed. Each counts as a score of 0."""
+    """Trajectories on which the judge failed. Each counts as a score of 0."""
     mae: float
     spearman: float | None
     """None where the predictions or the rewards do not vary."""

@@ -1,12 +1,18 @@
 import json
 
 import pytest
+from pydantic import create_model
 
-from selfsuite_dagster.evolution.judges import written_judge
+from selfsuite_dagster.evolution import proposers
+from selfsuite_dagster.evolution.judges import grown_from_seed, rubric_judge, written_judge
 from selfsuite_dagster.evolution.program_search import ProgramSearch, SourceCheck, names_a_task
 from selfsuite_dagster.evolution.runs import Runner
 from selfsuite_dagster.evolution.sandbox import play
 from selfsuite_dagster.experiment.search_arm import SearchArm
+from selfsuite_dagster.records.errors import SelfsuiteError
+from selfsuite_dagster.records.judge import FrozenJudge
+from selfsuite_dagster.records.sources import code_digest
+from tests.support.endpoint import OVERFLOW
 from tests.support.evolution import Range, Rewrites, aiming, needs_confinement, text_of
 from tests.support.models import scripted_model
 
@@ -84,3 +90,28 @@ async def test_an_action_of_any_size_reaches_the_judge():
 def test_a_number_or_a_longer_name_is_not_a_task_id():
     assert not names_a_task("x = 17  # shot-10", ["17", "shot-1"])
     assert names_a_task("if task == 'shot-1':", ["17", "shot-1"])
+
+
+@pytest.mark.parametrize(
+    ("judge", "reply", "cause"),
+    [
+        (rubric_judge(WORLD), OVERFLOW, "no readable reply"),
+        (rubric_judge(WORLD), "I cannot say.", "no readable reply"),
+        (grown_from_seed(FrozenJudge(code="def extract(seen): seen['steps'][0]['action']['calls']")), "", "TypeError"),
+    ],
+)
+async def test_a_judge_that_cannot_judge_stops_the_search_before_any_proposal(judge, reply, cause):
+    script = Rewrites(aiming(1), others=lambda request: reply)
+    with pytest.raises(SelfsuiteError, match=f"every episode of the start.*{cause}"):
+        await campaign(script, signal=judge)
+    assert not script.prompts
+
+
+async def test_an_edit_to_the_form_of_a_rewrite_asks_the_proposer_again(monkeypatch):
+    script = Rewrites(aiming(0.5), aiming(0.75))
+    model = scripted_model(script)
+    arm = SearchArm(rounds=1)
+    await ProgramSearch(arm, aiming(0.25), RUNNER, JUDGE, model).run()
+    monkeypatch.setattr(proposers, "Rewrite", create_model("Rewrite", __base__=proposers.Rewrite, note=(str, "")))
+    monkeypatch.setattr(proposers, "code_digest", lambda name: code_digest(name) + "!" * name.endswith("n/replies.py"))
+    assert (await ProgramSearch(arm, aiming(0.25), RUNNER, JUDGE, model).run()).selected.score == 0.75

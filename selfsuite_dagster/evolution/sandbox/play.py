@@ -12,10 +12,13 @@ from pydantic import JsonValue
 
 from selfsuite_dagster.evolution.abridging import abridged
 from selfsuite_dagster.evolution.sandbox.process import Program, ProgramFailed, start_worker
+from selfsuite_dagster.experiment.model import Role
 from selfsuite_dagster.llm.errors import ContextOverflow, UnusableReply
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.llm.prompts import Template
+from selfsuite_dagster.llm.prompts import Template, prompts_digest
 from selfsuite_dagster.llm.together import together
+from selfsuite_dagster.records.base import digest
+from selfsuite_dagster.records.sources import ASKING_CODE, code_digest
 from selfsuite_dagster.worlds.programs import Episode, InvalidAction
 
 T = TypeVar("T")
@@ -52,6 +55,11 @@ class Player:
             return await self.model.at(count=self._asked[prompt]).write(self.template.render(text=prompt))
         except (ContextOverflow, UnusableReply):
             return ""
+
+
+def asking(role: Role, model: Model) -> str:
+    """A hash of all that lies between a program's `ask` and the reply."""
+    return digest(model.identity(role), prompts_digest(role, "evolution"), [code_digest(name) for name in ASKING_CODE])
 
 
 async def play(program: Program, players: Sequence[Player]) -> None:

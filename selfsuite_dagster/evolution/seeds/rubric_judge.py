@@ -23,7 +23,7 @@ def assess(evidence):
         answer = json.loads(reply[reply.find("{") : reply.rfind("}") + 1])
         return answer | {"score": min(max(float(answer["score"]), 0), 1)}
     except (ValueError, KeyError, TypeError):
-        return {"score": 0, "failure": "the judge's reply was unreadable"}
+        return {"score": 0, "reason": "The judge's model gave no readable reply.", "unreadable": True}
 
 
 def adjust(evidence, assessment):
