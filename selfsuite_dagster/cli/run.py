@@ -18,12 +18,15 @@ def command(
 ) -> None:
     """Compute what is stale, and print the comparison."""
     from selfsuite_dagster.analysis.console import summary_text
+    from selfsuite_dagster.analysis.tables import fidelity_table
     from selfsuite_dagster.assets.job import Selection
     from selfsuite_dagster.assets.project import Project
     from selfsuite_dagster.cli.running import run_job
 
     project = Project.open(file)
     progress = run_job(project, Selection(arms=list(arms), worlds=list(worlds), repeats=list(repeats), cluster=cluster))
+    if "report" in progress.finished and project.experiment.judges.worlds:
+        click.echo(fidelity_table(project.current("report").holdout).text() + "\n")
     if "summary" in progress.finished:
         click.echo(summary_text(project.current("summary")))
     if "report" in progress.finished:

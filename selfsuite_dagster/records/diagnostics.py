@@ -133,3 +133,5 @@ class Report(Record):
     html: str
     files: dict[str, str]
     """Its tables and figures that need more than the summary, by path."""
+    holdout: tuple[JudgeFidelity, ...] = ()
+    """What the terminal shows of evolved judges and their controls."""

@@ -161,10 +161,12 @@ def test_a_judge_evolves_on_recorded_episodes_with_no_agent(tmp_path):
     logs = shared("data/webshop/react_500.jsonl.gz")
     world = {"kind": "recorded", "logs": logs, "source": {"train": 100, "validation": 50, "holdout": 100}}
     judges = {"worlds": ["react"], "proposer": "numeric", "model_call": False, "rounds": 12}
-    project = run(write_experiment(tmp_path, model=None, worlds={"react": world}, arms=[], judges=judges))
-    table = Path(project.experiment.local_folder, "judges/evolved_judge-react.csv").read_text().splitlines()
+    result = selfsuite("run", write_experiment(tmp_path, model=None, worlds={"react": world}, arms=[], judges=judges))
+    assert result.exit_code == 0, result.output
+    table = (tmp_path / "runs/test/judges/evolved_judge-react.csv").read_text().splitlines()
     holdout = {row["judge"]: float(row["mae"]) for row in csv.DictReader(table) if row["part"] == "holdout"}
     assert set(holdout) == {"evolved", "seed", "constant"} and holdout["evolved"] < holdout["seed"]
+    assert all(f"{error:.3f}" in result.stdout for error in holdout.values())
 
 
 def test_an_evolved_judge_gates_a_tool_agents_retries(tmp_path):

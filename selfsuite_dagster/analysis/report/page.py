@@ -57,7 +57,8 @@ def render(experiment: Experiment, contents: Contents) -> Report:
         dollars=dollars,
     )
     files = {path: text for each in tables for path, text in each.files().items()}
-    return Report(html=html, files=files | {each.path: each.svg for each in plots})
+    holdout = tuple(row for row in contents.fidelity if row.part == "holdout")
+    return Report(html=html, files=files | {each.path: each.svg for each in plots}, holdout=holdout)
 
 
 def _source(name: str) -> str:
