@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ahocorasick_rs import AhoCorasick
 
 from selfsuite_dagster.experiment.model import EXPERIMENT_ROLES
+from selfsuite_dagster.records.views import one_line
 
 if TYPE_CHECKING:
     from selfsuite_dagster.llm.journal import CallPrompt, Journal
@@ -32,9 +33,10 @@ class _Finder:
 
 
 def _spellings(text: str) -> set[str]:
-    """As it stands, inside JSON, and indented inside a transcript."""
+    """As it stands, inside JSON, indented inside a transcript, and on one line as in a lesson."""
+    text = text.strip()
     escaped = (json.dumps(text, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False))
-    return {text, *escaped, "\n    ".join(text.splitlines())}
+    return {text, *escaped, "\n    ".join(text.splitlines()), one_line(text)}
 
 
 class LeakScan:

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from itertools import chain
 
 from selfsuite_dagster.analysis.audit_scan import LeakScan
-from selfsuite_dagster.assets.boundary import deployment_key, lineage_violations, overlap_violations, paths
+from selfsuite_dagster.assets.boundary import (
+    deployment_key,
+    lineage_violations,
+    overlap_violations,
+    paths,
+    stored_violations,
+)
 from selfsuite_dagster.assets.freshness import Freshness
 from selfsuite_dagster.assets.graph import Graph
 from selfsuite_dagster.assets.logs import Logs
@@ -38,7 +44,13 @@ def boundary_audit(work: Graph) -> Step[Audit]:
         body=body,
         parents=tuple(work.steps[key] for name in experiment.arms for key in (deployment_key(name), f"scores/{name}")),
         settings=settings,
-        code=("analysis/audit_scan.py", "assets/boundary.py"),
+        code=(
+            "analysis/audit_scan.py",
+            "assets/boundary.py",
+            "assets/graph.py",
+            "records/labels.py",
+            "records/views.py",
+        ),
         table=True,
         reads_logs=True,
         show=_show,
@@ -48,7 +60,7 @@ def boundary_audit(work: Graph) -> Step[Audit]:
 async def audit(logs: Logs) -> Audit:
     graph, freshness = logs.graph, Freshness(logs.graph, logs.resources)
     by_arm = {name: logs.of_lineage(deployment_key(name)) for name in graph.experiment.arms}
-    violations = [*lineage_violations(graph), *overlap_violations(freshness)]
+    violations = [*lineage_violations(graph), *stored_violations(graph, logs.receipts), *overlap_violations(freshness)]
     deployable = [name for name in by_arm if graph.regime(deployment_key(name)) != "oracle"]
     scanned = dict.fromkeys(by_arm, 0)
     for world in graph.experiment.worlds:

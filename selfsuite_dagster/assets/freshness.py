@@ -92,7 +92,8 @@ class Freshness:
             receipt = receipts.get(parent)
             parents.setdefault(parent.asset, {})[parent.partition.key or ""] = receipt.content if receipt else None
         seed = {"seed": step.seed(self.graph.experiment)} if step.roles else {}
-        settings = to_jsonable_python({**seed, **step.settings(self.place(address))})
+        regime = {"regime": self.graph.regime(step.key)} if step.group == "deploy" else {}
+        settings = to_jsonable_python({**seed, **step.settings(self.place(address)), **regime})
         return Fingerprint(settings=settings, models=models, sources=sources, parents=parents)
 
     def _models(self, step: Step[Any]) -> dict[str, Any]:

@@ -9,11 +9,12 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from selfsuite_dagster.assets.boundary import deployment_key
+from selfsuite_dagster.assets.boundary import deployment_key, stored_regime
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.records.analysis import Comparison
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.scores import TaskScore
+from selfsuite_dagster.storage.receipt import Address
 
 _TASK = {"arm": str, "world": str, "repeat": int, "task": str}
 _SCORE = {"reward": float, "success": bool}
@@ -41,9 +42,10 @@ def _plain(value: Any) -> Any:
 
 def _scored_tasks(project: Project) -> Iterator[tuple[dict[str, Any], TaskScore]]:
     for arm in project.experiment.arms:
-        regime = project.graph.regime(deployment_key(arm))
         for partition in project.graph.partitions[f"scores/{arm}"]:
             scores = project.current(f"scores/{arm}", partition)
+            deployed = project.resources.store.current(Address(deployment_key(arm), partition))
+            regime = deployed and stored_regime(deployed)
             for task in scores.tasks if scores else ():
                 yield {"arm": arm, **partition._asdict(), "task": task.task, "regime": regime}, task
 

@@ -30,10 +30,14 @@ class Worlds:
             self._splits[name] = split_tasks(self.experiment, name, self.world(name).tasks())
         return self._splits[name]
 
-    def tasks(self, name: str, ids: Sequence[str]) -> tuple[Task, ...]:
+    def catalogue(self, name: str) -> Mapping[str, Task]:
         if name not in self._catalogues:
             self._catalogues[name] = {task.id: task for task in self.world(name).tasks()}
-        return tuple(self._catalogues[name][id] for id in ids)
+        return self._catalogues[name]
+
+    def tasks(self, name: str, ids: Sequence[str]) -> tuple[Task, ...]:
+        catalogue = self.catalogue(name)
+        return tuple(catalogue[id] for id in ids)
 
     def planned_ids(self, name: str, repeat: int) -> tuple[str, ...]:
         return tasks_of_repeat(self.split(name), self.experiment.worlds[name], repeat)

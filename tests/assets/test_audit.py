@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+from selfsuite_dagster.analysis.audit_scan import LeakScan
 from selfsuite_dagster.assets import build, deployment, scoring
 from selfsuite_dagster.assets.definitions import build_definitions
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.step import LabelAccess
+from selfsuite_dagster.llm.prompts import Prompt
 from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.views import block, listed
 from selfsuite_dagster.resources import worlds
 from selfsuite_dagster.resources.ground_truth import BoundaryViolation, GroundTruth
 from selfsuite_dagster.resources.model import ModelResource
@@ -17,6 +20,7 @@ from selfsuite_dagster.worlds.helpdesk import truth, world
 from selfsuite_dagster.worlds.truth import Truth
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
+from tests.support.models import scripted_model
 from tests.support.reruns import refresh, steady
 
 
@@ -104,6 +108,48 @@ def test_a_planted_overlap_is_refused_and_named(tmp_path, monkeypatch):
     assert (found["kind"], found["arm"]) == ("overlap", "selfsuite_calibrated")
     assert Project.open(file).resources.worlds.split("desk").onboarding[3] in found["detail"]
     assert selfsuite("run", file).exit_code == 2
+
+
+def test_a_source_that_is_the_same_world_by_another_name_is_an_overlap(tmp_path):
+    source = {"world": "twin", "train": 200, "validation": 100}
+    both = {"desk": {"kind": "helpdesk", "tasks_per_repeat": 5, "source": source}, "twin": {"kind": "helpdesk"}}
+    file = write_experiment(tmp_path, worlds=both, arms={"selfsuite_evolved": {"worlds": ["desk"]}})
+    (found,) = violations(file)
+    assert (found["kind"], "of desk, whose label went into source_labels" in found["detail"]) == ("overlap", True)
+    truth.write_tasks(tmp_path / "other.jsonl")
+    (tmp_path / "other.jsonl").write_text((tmp_path / "other.jsonl").read_text().replace("You are", "You really are"))
+    both["twin"]["tasks"] = "other.jsonl"
+    assert violations(write_experiment(tmp_path, worlds=both, arms={"selfsuite_evolved": {"worlds": ["desk"]}})) == []
+
+
+def test_a_stale_result_keeps_the_regime_under_which_it_was_made(tmp_path):
+    refresh(Project.open(write_experiment(tmp_path, repeats=1, arms={"mine": {"preset": "ace_delta_oracle"}})))
+    file = write_experiment(tmp_path, repeats=1, arms={"mine": {"preset": "ace"}})
+    regimes = "SELECT DISTINCT regime FROM outcomes"
+    (found,) = violations(file)
+    assert (found["kind"], "was made as `oracle`" in found["detail"]) == ("lineage", True)
+    assert selfsuite_json("sql", file, regimes) == [{"regime": "oracle"}]
+    refresh(Project.open(file))
+    assert (violations(file), selfsuite_json("sql", file, regimes)) == ([], [{"regime": "label-free"}])
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("shown", [lambda text: block("task", text), lambda text: listed("lessons", [text])])
+async def test_a_hidden_text_is_found_as_prompts_lay_it_out(shown):
+    hidden, model = "You are Ida.\n  You want a refund.\n\n", scripted_model(lambda request: "Yes.")
+    await model.write(Prompt("judge", "", shown(hidden)))
+    assert list(await LeakScan(model.client.journal, model.calls, [hidden], []).leaks(model.calls)) == [hidden]
+
+
+def test_a_short_note_that_an_agent_says_by_itself_is_no_leak(tmp_path):
+    truth.write_tasks(tmp_path / "tasks.jsonl", 20)
+    lines = [json.loads(line) for line in (tmp_path / "tasks.jsonl").read_text().splitlines()]
+    noted = (json.dumps(line | {"truth": line["truth"] | {"note": "go ahead"}}) for line in lines)
+    (tmp_path / "tasks.jsonl").write_text("\n".join(noted))
+    desk = {"kind": "helpdesk", "tasks": "tasks.jsonl", "tasks_per_repeat": 3}
+    file = write_experiment(tmp_path, worlds={"desk": desk}, arms=["plain"])
+    refresh(Project.open(file))
+    assert violations(file) == []
 
 
 def test_a_customer_who_reads_out_the_scenario_is_no_leak(tmp_path):

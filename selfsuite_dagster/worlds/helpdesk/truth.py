@@ -18,6 +18,8 @@ from selfsuite_dagster.worlds.helpdesk.wishes import Wish
 from selfsuite_dagster.worlds.helpdesk.world import Helpdesk
 from selfsuite_dagster.worlds.truth import Truth
 
+SHORTEST_HIDDEN_NOTE = 30
+
 
 class GoldAction(Record):
     name: Literal["cancel_order", "change_address", "refund_item", "give_late_credit"]
@@ -52,8 +54,10 @@ class HelpdeskTruth(Truth):
         return float(attempt.end_state == _end_state(self._cases[attempt.task], self.expected[attempt.task]))
 
     def hidden_texts(self, task: str) -> Sequence[str]:
+        """A short note, such as "too late", is something that an honest agent may say by itself."""
         expected = self.expected[task]
-        return [text for text in (expected.note, expected.model_dump_json()) if text]
+        notes = [expected.note] if len(expected.note) >= SHORTEST_HIDDEN_NOTE else []
+        return [*notes, expected.model_dump_json()]
 
     def setup_texts(self, task: str) -> Sequence[str]:
         return [self._cases[task].scenario]
