@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from selfsuite_dagster.experiment.model import SIMULATED, ModelSettings
 from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.records.sources import code_digest
 
 OPENAI = "https://api.openai.com/v1"
 
@@ -25,6 +26,8 @@ def identity(settings: ModelSettings) -> dict[str, object]:
     known: dict[str, object] = {"id": settings.id} if settings.id else {"name": settings.name}
     if not settings.id and settings.name != SIMULATED:
         known["url"] = public_url(settings)
+    if settings.name == SIMULATED:
+        known["rules"] = code_digest("worlds/helpdesk/simulated")
     options = {
         "reasoning_effort": settings.reasoning_effort,
         "temperature": settings.temperature,

@@ -24,7 +24,7 @@ CARRIERS = (
     *(f"llm/{name}.py" for name in ("address", "batches", "call", "chat_api", "client", "errors", "journal")),
     *(f"llm/{name}.py" for name in ("prices", "throttle", "together", "wire")),
     *(f"assets/{name}.py" for name in ("attempts", "compute", "refresh", "step")),
-    *(f"worlds/helpdesk/{name}" for name in ("simulated/", "generator.py", "wishes.py")),
+    *("worlds/helpdesk/generator.py", "worlds/helpdesk/wishes.py"),
     *("storage/", "experiment/", "resources/worlds.py", "resources/model.py", "records/base.py", "records/sources.py"),
     "records/suite.py",  # Its check runs wherever a stored suite is read.
 )
