@@ -48,15 +48,15 @@ def _check_one_regime(project: Project, world: str) -> None:
 
 
 def _check_retry_arm(project: Project, name: str, arm: RetryArm) -> None:
-    worlds = project.resources.worlds
-    for address in project.graph.lineage(project.graph.addresses_of(f"deployment/{name}")):
+    worlds, deployed = project.resources.worlds, project.graph.addresses_of(deployment_key(name))
+    for address in project.graph.lineage(deployed):
         access, world = project.graph.steps[address.asset].labels, str(address.partition.world)
         if access and access.scope == "onboarding" and not worlds.split(world).onboarding:
             raise BadInput(f"it needs labelled onboarding tasks, but worlds.{world}.onboarding_tasks is 0")
         if access and access.scope == "scored" and project.resources.ground_truth.of(world) is None:
             raise BadInput(f"an oracle needs ground truth, and the world '{world}' has none")
-    for world, repeat in project.graph.partitions[f"deployment/{name}"]:
-        check_window(arm, len(worlds.planned_ids(str(world), repeat or 0)))
+    for address in deployed:
+        check_window(arm, len(project.freshness.place(address).planned_ids))
 
 
 def check_models(project: Project, addresses: list[Address]) -> None:

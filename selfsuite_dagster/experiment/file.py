@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.retry_arm import RETRY_PRESETS, RetryArm

@@ -29,8 +29,13 @@ def split_tasks(experiment: Experiment, world: str, catalogue: Sequence[Task]) -
     parts["held_out"] = _take(target, wanted["held_out"], end=-1)
     parts["scored"] = tuple(task.id for task in islice(target, settings.scored_tasks))
 
+    sliced = sum(_counts(settings, experiment.repeats))
+    if settings.scored_tasks and settings.scored_tasks < sliced:
+        raise BadInput(
+            f"worlds.{world}.scored_tasks: {experiment.repeats} repeats need {sliced}, not {settings.scored_tasks}"
+        )
     deployed = any(world in experiment.worlds_of(arm) for arm in experiment.arms.values())
-    wanted["scored"] = max(sum(_counts(settings, experiment.repeats)), settings.scored_tasks or int(deployed))
+    wanted["scored"] = max(sliced, settings.scored_tasks or int(deployed))
     if short := [part for part, count in wanted.items() if len(parts[part]) < count]:
         needs = " + ".join(f"{count} {part.replace('_', '-')}" for part, count in wanted.items() if count)
         raise BadInput(

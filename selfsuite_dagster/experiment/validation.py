@@ -36,7 +36,8 @@ def validated(model: type[M], data: object, place: str = "", other_keys: Iterabl
 def _written_path(details: ErrorDetails, data: Any) -> Iterator[str]:
     """The error's location, less the names that pydantic adds for the members of a union."""
     for part in details["loc"]:
-        if (isinstance(data, dict) and part in data) or (isinstance(data, list) and part in range(len(data))):
+        places = data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()
+        if part in places:
             data = data[part]
             yield str(part)
     if details["type"] == "missing":

@@ -112,8 +112,10 @@ class Journal:
             yield PromptMessage(hash_, role, f"{content}\n{orjson.dumps(rest).decode()}" if rest else content)
 
     def close(self) -> None:
-        for part in (self._reads, self._writes, self._spending, self._locks, *self._lasting.values()):
+        for part in (self._reads, self._writes, self._spending, self._locks):
             part.close()
+        for journal in self._lasting.values():
+            journal.close()
         self._engine.dispose()
 
     def _rows(self, columns: Sequence[sa.ColumnElement[Any]], keys: Iterable[str] | None) -> Iterator[Any]:

@@ -56,6 +56,8 @@ def test_too_few_tasks_are_refused_with_the_numbers():
     assert len(planned(CATALOGUE[:50], tasks_per_repeat=8)[1][4]) == 8
     with pytest.raises(BadInput, match=r"5 repeats need 10 onboarding \+ 45 scored, but the world has 50"):
         planned(CATALOGUE[:50], tasks_per_repeat=9)
+    with pytest.raises(BadInput, match=r"w\.scored_tasks: 5 repeats need 45, not 40"):
+        planned(tasks_per_repeat=9, scored_tasks=40)
 
 
 def test_a_doubled_id_is_refused():
