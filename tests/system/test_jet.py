@@ -14,6 +14,7 @@ from selfsuite_dagster.evolution.constants import with_constants
 from selfsuite_dagster.evolution.sandbox import selftest
 from selfsuite_dagster.experiment.file import read_yaml
 from selfsuite_dagster.experiment.search_arm import SEARCH_PRESETS
+from selfsuite_dagster.records.sources import PACKAGE, code_digest
 from selfsuite_dagster.storage.receipt import Partition
 from tests.support.endpoint import HANG, ScriptedEndpoint, schema_name
 from tests.support.evolution import needs_confinement, text_of
@@ -178,6 +179,30 @@ def test_an_evolved_judge_gates_a_tool_agents_retries(tmp_path):
     retried = [run.attempts for run in runs if len(run.attempts) > 1]
     assert 0 < len(retried) < len(runs)
     assert all(first.verdict.judges[0].reason in second.feedback for first, second in retried)
+
+
+@pytest.mark.parametrize(
+    ("name", "stale"),
+    [
+        ("assets/jet/source.py", {"source_trajectories", "source_labels", "evolved_judge"}),
+        ("assets/jet/programs.py", {"deployment/jet", "scores/jet"}),
+        ("records/candidate.py", {"source_trajectories", "evolved_judge", "deployment/jet", "scores/jet"}),
+    ],
+)
+def test_an_edit_changes_the_fingerprint_of_each_asset_that_runs_the_file(tmp_path, monkeypatch, name, stale):
+    def fingerprints():
+        code_digest.cache_clear()
+        project = Project.open(file)
+        found = {
+            each.asset: project.freshness.fingerprint(each, {}) for each in project.select() if each.asset in stale
+        }
+        code_digest.cache_clear()
+        return found
+
+    file, read = pusht_experiment(tmp_path, None, ["jet"]), Path.read_bytes
+    before = fingerprints()
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == PACKAGE / name))
+    assert {key for key, after in fingerprints().items() if after != before[key]} == stale
 
 
 def shopping_script(request):
