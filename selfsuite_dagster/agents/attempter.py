@@ -43,7 +43,7 @@ def attempter_for(world: World, settings: WorldSettings, model: Model, folder: P
     if isinstance(world, ToolWorld):
         new_agent = load_agent(settings.agent, folder) if settings.agent else ReAct
         fingerprint = digest(attempt_settings(world, settings, folder))
-        return _Live(Player(world, settings, new_agent), model, fingerprint, folder / REAL_WRITES)
+        return LiveAttempter(Player(world, settings, new_agent), model, fingerprint, folder / REAL_WRITES)
     raise BadInput(f"A world of kind {settings.kind} runs programs, so it needs a search arm, not a tool-using agent.")
 
 
@@ -68,8 +68,8 @@ def writes_for_real(world: World) -> bool:
     return isinstance(world, ToolWorld) and not world.fresh_copies and any(t.writes for t in world.materials().tools)
 
 
-class _Live:
-    def __init__(self, player: Player, model: Model, fingerprint: str, real_writes: Path) -> None:
+class LiveAttempter:
+    def __init__(self, player: Player, model: Model, fingerprint: str, real_writes: Path | None = None) -> None:
         self._player, self._model, self._fingerprint, self._real_writes = player, model, fingerprint, real_writes
 
     async def opening(self, task: Task) -> str:

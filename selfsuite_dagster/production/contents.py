@@ -27,6 +27,10 @@ class Manifest(Record):
     tool_timeout_seconds: float
     materials: Materials
 
+    @property
+    def can_be_wrapped(self) -> bool:
+        return self.arm.gate not in ("evolved", "random")
+
     @field_serializer("arm", "models")
     def _as_written(self, value: RetryArm | dict[Role, ModelSettings]) -> dict[str, Any]:
         """A key that is left out can differ from one that is null: a judge's temperature is then 0."""

@@ -1,6 +1,5 @@
 """An exported arm, ready to judge transcripts or to run around an agent."""
 
-import asyncio
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from selfsuite_dagster.llm.checks import check_model
 from selfsuite_dagster.production.contents import Contents, Manifest
 from selfsuite_dagster.production.models import connected
 from selfsuite_dagster.production.wrapped import WrappedAgent
@@ -16,6 +16,7 @@ from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.suite import Suite
 from selfsuite_dagster.records.verdict import Verdict
 from selfsuite_dagster.suite.judging import judge_attempt
+from selfsuite_dagster.worlds.own.worker import run_to_end
 from selfsuite_dagster.worlds.python.tools import Tools
 from selfsuite_dagster.worlds.recorded.formats import read_recording
 from selfsuite_dagster.worlds.recorded.messages import as_attempt
@@ -31,7 +32,7 @@ class Export:
 
     def judge(self, messages: Sequence[Any], *, state: str | None = None) -> Verdict:
         """Judge OpenAI chat messages. `state` is the records that the agent touched, as they stand now."""
-        return asyncio.run(self.ajudge(messages, state=state))
+        return run_to_end(self.ajudge(messages, state=state))
 
     async def ajudge(self, messages: Sequence[Any], *, state: str | None = None) -> Verdict:
         if self.suite is None:
@@ -52,11 +53,16 @@ class Export:
         *,
         fresh_copies: bool = False,
         journal: str | Path | None = None,
+        budget_usd: float | None = None,
     ) -> WrappedAgent:
         """Put `agent(task, tools, guidance)`, or else the ReAct agent, in the arm's loop.
 
         `fresh_copies` declares that the tools change nothing real. `journal` is the folder or Postgres URL
-        that records every write, in place of `journal/` in the export.
+        that records every write, in place of `journal/` in the export. `budget_usd` caps all that it has recorded.
         """
+        if not isinstance(tools, Tools):
+            raise BadInput(f"wrap takes Tools(read=[...], write=[...]) first, not a {type(tools).__name__}")
+        for model in self._manifest.models.values():  # Now, and not once the agent has written.
+            check_model(model, budget_usd)
         journal = journal or self._contents.folder / "journal"
-        return WrappedAgent(self._contents, self._manifest, self.suite, tools, agent, fresh_copies, journal)
+        return WrappedAgent(self._contents, self._manifest, self.suite, tools, agent, fresh_copies, journal, budget_usd)

@@ -15,10 +15,10 @@ from selfsuite_dagster.worlds.helpdesk.simulated import simulated_reply
 
 
 @asynccontextmanager
-async def connected(manifest: Manifest, location: Path | str) -> AsyncIterator[Model]:
+async def connected(manifest: Manifest, location: Path | str, budget_usd: float | None = None) -> AsyncIterator[Model]:
     """A client serves one event loop and stays stopped after an outage, so each call gets its own."""
     with closing(await asyncio.to_thread(Journal, location)) as journal:
-        client = Client(journal, local={SIMULATED: simulated_reply})
+        client = Client(journal, budget_usd=budget_usd, local={SIMULATED: simulated_reply})
         try:
             yield Model(client, manifest.models)
         except UnusableReply as error:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from selfsuite_dagster.agents.attempter import LiveAttempter
 from selfsuite_dagster.agents.own import OwnAgent
 from selfsuite_dagster.agents.player import Player
 from selfsuite_dagster.agents.react import ReAct
@@ -20,7 +21,7 @@ from selfsuite_dagster.deploy.signal import experience_of
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.production.contents import Contents, Manifest
-from selfsuite_dagster.production.live import LiveAttempter, LiveWorld
+from selfsuite_dagster.production.live import LiveWorld
 from selfsuite_dagster.production.models import connected
 from selfsuite_dagster.records.attempt import Attempt
 from selfsuite_dagster.records.base import digest
@@ -31,6 +32,7 @@ from selfsuite_dagster.records.suite import Suite
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.records.verdict import Verdict
 from selfsuite_dagster.suite.replies import NO_USABLE_REPLY
+from selfsuite_dagster.worlds.own.worker import run_to_end
 from selfsuite_dagster.worlds.python.tools import Tools
 
 _MEMORIES: dict[str, type[Lessons] | type[Playbook]] = {"lessons": Lessons, "playbook": Playbook}
@@ -65,23 +67,25 @@ class WrappedAgent:
         agent: Callable[..., Any] | None,
         fresh_copies: bool,
         journal: str | Path,
+        budget_usd: float | None,
     ) -> None:
-        if manifest.arm.gate in ("evolved", "random"):
+        if not manifest.can_be_wrapped:
             raise BadInput(f"an arm with `gate: {manifest.arm.gate}` runs only in an experiment")
         self._contents, self._manifest, self._suite, self._journal = contents, manifest, suite, journal
+        self._budget_usd = budget_usd
         self._world = LiveWorld(manifest, tools, tools.described(fresh_copies), None, fresh_copies)
         self._new_agent = partial(OwnAgent, agent) if agent else ReAct
 
-    def solve(self, task: str, *, id: str, setup: JsonValue = None) -> Result:
+    def solve(self, task: str, *, id: str | int, setup: JsonValue = None) -> Result:
         """`id` names the request. Asked again, even after a crash, it repeats no write and gives the same result."""
-        return asyncio.run(self.asolve(task, id=id, setup=setup))
+        return run_to_end(self.asolve(task, id=id, setup=setup))
 
-    async def asolve(self, task: str, *, id: str, setup: JsonValue = None) -> Result:
-        if not (id and task.strip()):
-            raise BadInput("a request needs a task and an id")
-        request = Task(id=id, instruction=task, setup=digest(setup))
-        name = digest("request", id)
-        async with connected(self._manifest, self._journal) as model, model.client.journal.lock(name):
+    async def asolve(self, task: str, *, id: str | int, setup: JsonValue = None) -> Result:
+        if not (isinstance(task, str) and task.strip()) or id in (None, ""):
+            raise BadInput("a request needs an id, and one instruction as text. A conversation can only be judged")
+        request = Task(id=str(id), instruction=task, setup=digest(setup))
+        name = digest("request", request.id)
+        async with connected(self._manifest, self._journal, self._budget_usd) as model, model.client.journal.lock(name):
             if await model.client.journal.claim(name, digest(request)) != digest(request):
                 raise BadInput(f"the id '{id}' was already used for another task or setup")
             return Result(await model.remember(name, TaskRun, partial(self._run, request, setup)))
@@ -89,7 +93,8 @@ class WrappedAgent:
     async def _run(self, task: Task, task_setup: JsonValue, model: Model) -> TaskRun:
         manifest, world = self._manifest, replace(self._world, setup=task_setup)
         limits = manifest.model_dump(include={"max_steps", "tool_timeout_seconds"})
-        attempter = LiveAttempter(Player(world, WorldSettings(kind="python", **limits), self._new_agent), model)
+        player = Player(world, WorldSettings(kind="python", **limits), self._new_agent)
+        attempter = LiveAttempter(player, model, world.fingerprint)
         memory = await asyncio.to_thread(self._memory)
         setup = Setup(manifest.arm, world.materials(), attempter, model, self._suite, **memory)
         loop = Loop(setup)

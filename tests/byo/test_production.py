@@ -24,6 +24,7 @@ ARMS = {
     "warm": {"preset": "ace_warm", "signal": "suite"},
     "selfsuite_calibrated": {},
     "ace_delta_oracle": {},
+    "random": {"preset": "retry_random", "selector": "keep_best"},
 }
 
 
@@ -217,3 +218,38 @@ from selfsuite_dagster import *
 assert "dagster" not in sys.modules and Export
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_export_says_that_an_arm_cannot_be_wrapped(file, tmp_path, bank):
+    assert "`wrap` refuses" in selfsuite("export", file, tmp_path, "--arm", "random").output
+    with pytest.raises(BadInput, match="only in an experiment"):
+        Export(tmp_path).wrap(bank[0])
+
+
+def test_a_budget_holds_across_restarts_and_needs_a_price(exported, endpoint, bank):
+    folder, (tools, refunds) = exported(), bank
+    with pytest.raises(BadInput, match="no price is known"):
+        Export(folder).wrap(tools, budget_usd=1)
+    text = (folder / "arm.yaml").read_text()
+    (folder / "arm.yaml").write_text(text.replace("name: scripted", "name: scripted\n    price: {input: 1, output: 1}"))
+    for id in ("1", "2"):
+        with pytest.raises(Stop, match="budget"):
+            Export(folder).wrap(tools, budget_usd=1e-6).solve("Refund order A7.", id=id)
+    assert len(endpoint.requests) == 1
+    assert Export(folder).wrap(tools, budget_usd=1).solve("Refund order A7.", id="1").reply and refunds == ["A7"]
+
+
+@pytest.mark.anyio
+async def test_the_sync_api_works_inside_a_running_loop_and_takes_a_number_as_id(exported, endpoint, bank):
+    export = Export(exported())
+    assert export.judge(TALK).outcome == "fail"
+    results = [export.wrap(bank[0]).solve("Refund order A7.", id=id) for id in (4711, "4711")]
+    assert (results[0], bank[1]) == (results[1], ["A7"])
+
+
+def test_ordinary_mistakes_with_the_api_are_named(exported, endpoint, bank):
+    export = Export(exported())
+    with pytest.raises(BadInput, match="not a list"):
+        export.wrap(bank[0].write)
+    with pytest.raises(BadInput, match="one instruction as text"):
+        export.wrap(bank[0]).solve(TALK, id="1")

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import cached_property
 from itertools import pairwise
@@ -23,6 +22,7 @@ from selfsuite_dagster.records.errors import BadInput, SelfsuiteError
 from selfsuite_dagster.records.sources import code_digest, files_digest
 from selfsuite_dagster.records.task import Materials, Task, Tool
 from selfsuite_dagster.worlds.loading import script_digest
+from selfsuite_dagster.worlds.own.worker import run_to_end
 from selfsuite_dagster.worlds.own.world import OwnOptions, OwnWorld
 from selfsuite_dagster.worlds.protocol import Session, World
 
@@ -82,8 +82,7 @@ class McpWorld(OwnWorld):
             return tools
 
         try:
-            with ThreadPoolExecutor(1) as thread:  # The caller's thread may be running a loop already.
-                tools = thread.submit(asyncio.run, listed()).result()
+            tools = run_to_end(listed())
         except SelfsuiteError as error:
             raise BadInput(str(error)) from error
         if not tools:
