@@ -163,3 +163,17 @@ def test_transcripts_are_not_held_in_memory(tmp_path, name):
         assert tracemalloc.get_traced_memory()[1] < (tmp_path / name).stat().st_size / 5
     finally:
         tracemalloc.stop()
+
+
+def test_a_customers_turns_are_numbered_as_in_a_live_attempt(tmp_path):
+    said = [("user", "Cancel it."), ("assistant", "Sure?"), ("user", "No. ###STOP###")]
+    world = logged(tmp_path, [{"role": role, "content": text} for role, text in said])
+    assert world.trials(world.tasks()[0])[0].request == "[turn 1] Cancel it.\n[turn 2] No."
+
+
+def test_unnamed_lines_of_files_that_share_a_name_are_separate_tasks(tmp_path):
+    for day in ("monday", "tuesday"):
+        (tmp_path / day).mkdir()
+        (tmp_path / day / "logs.jsonl").write_text(json.dumps(talk(None, day)))
+    world = world_of(tmp_path, "monday/logs.jsonl", "tuesday/logs.jsonl")
+    assert [len(world.trials(task)) for task in world.tasks()] == [1, 1]

@@ -39,6 +39,8 @@ class Transcript:
     """Where the file keeps it apart from the messages."""
     tools: Sequence[Mapping[str, Any]] = ()
     """As OpenAI describes a function."""
+    named: bool = True
+    """False where the record names no task, and `task` is only its file's name and its position."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _logged(place: str, record: Any) -> Recording:
     tools = [function for function in functions if "name" in function]
     task = _id(names[0]) if names else Path(place).name
     agent = record.get("agent") or record.get("model")
-    transcript = Transcript(task, _trial(record), messages, ending, tools=tools)
+    transcript = Transcript(task, _trial(record), messages, ending, tools=tools, named=bool(names))
     return Recording(place, transcript, _reward(record), str(agent) if agent else None)
 
 

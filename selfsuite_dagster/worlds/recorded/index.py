@@ -88,7 +88,9 @@ def _insert(index: sqlite3.Connection, file: int, recording: Recording) -> None:
     id = index.execute("INSERT INTO transcripts (body) VALUES (?)", [zlib.compress(body, 1)]).lastrowid or 0
     if id > MAX_TRANSCRIPTS:
         raise BadInput(f"{recording.place}: more than the limit of {MAX_TRANSCRIPTS:,} transcripts.")
-    row = (id, transcript.task, file, transcript.trial, recording.agent or "", recording.place, digest_bytes(body))
+    # Files in different folders may share a name, and their lines are no trials of one task.
+    task = transcript.task if transcript.named or not file else f"{transcript.task} (file {file + 1})"
+    row = (id, task, file, transcript.trial, recording.agent or "", recording.place, digest_bytes(body))
     try:
         index.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [*row, recording.reward])
     except sqlite3.IntegrityError:

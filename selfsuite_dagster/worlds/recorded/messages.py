@@ -1,16 +1,14 @@
 """Turns logged chat messages, in OpenAI's or tau2's layout, into ours."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
 
-from selfsuite_dagster.records.attempt import Attempt, Ending, Message, ToolCall, answered_calls
+from selfsuite_dagster.records.attempt import Attempt, Ending, Message, ToolCall, all_said, answered_calls
 from selfsuite_dagster.records.task import Materials
 
 _ROLES = {"developer": "system", "function": "tool"}
-_STOP_TOKEN = re.compile("###[A-Z-]+###")
 
 
 def read_messages(logged: Iterable[Mapping[str, Any]]) -> tuple[Message, ...]:
@@ -21,10 +19,9 @@ def read_messages(logged: Iterable[Mapping[str, Any]]) -> tuple[Message, ...]:
 def as_attempt(task: str, messages: Sequence[Message], ending: Ending, materials: Materials) -> Attempt:
     """Less the system messages: judges are given the policy apart."""
     talk = tuple(message for message in messages if message.role != "system")
-    said = "\n".join(message.content for message in talk if message.role == "user" and not message.private)
     writers = {tool.name for tool in materials.tools if tool.writes}
     writes = tuple(call for call, result in answered_calls(talk) if call.name in writers and not result.error)
-    return Attempt(task=task, request=_STOP_TOKEN.sub("", said).strip(), messages=talk, ending=ending, writes=writes)
+    return Attempt(task=task, request=all_said(talk), messages=talk, ending=ending, writes=writes)
 
 
 def _flattened(logged: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
