@@ -165,3 +165,19 @@ def test_an_edit_stales_only_what_it_touches(tmp_path, old, new, stale):
 def test_a_wrong_world_is_refused_when_it_loads(tmp_path, changes, message):
     with pytest.raises(BadInput, match=message):
         truth.load(till(tmp_path, **changes))
+
+
+@pytest.mark.anyio
+async def test_one_state_for_all_attempts_is_no_fresh_copy(tmp_path):
+    world = till(tmp_path, TOOLS.replace("state=new_till", "state=lambda setup, shared={}: shared"))
+    async with world.open(world.tasks()[0]):
+        pass
+    with pytest.raises(BadInput, match="gave two attempts the same dict"):
+        await world.open(world.tasks()[0]).__aenter__()
+
+
+@pytest.mark.anyio
+async def test_a_check_that_gives_nan_is_no_score(tmp_path):
+    world = till(tmp_path, TOOLS.replace("return attempt.", "return float('nan') or attempt."))
+    with pytest.raises(BadInput, match="gave nan"):
+        await truth.load(world).reward(Attempt(task="a", request="", messages=(), ending="agent_stop"), None)

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import numbers
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -46,7 +47,8 @@ class _Checked(Truth):
                 reward = await worker.run(check)
         except Exception as error:
             raise BadInput(f"{self._spec} failed on the task '{attempt.task}' with {explain(error)}") from error
-        if not isinstance(reward, numbers.Real) and type(reward).__name__ != "bool":  # numpy has a bool of its own.
+        is_number = isinstance(reward, numbers.Real) or type(reward).__name__ == "bool"  # numpy has a bool of its own.
+        if not (is_number and math.isfinite(reward)):
             raise BadInput(f"{self._spec} gave {reward!r:.60} for '{attempt.task}'. It must give a bool or a number.")
         return float(reward)
 

@@ -24,7 +24,7 @@ from selfsuite_dagster.worlds.read_back import read_back
 @asynccontextmanager
 async def open_session(
     tools: Tools, typed: Mapping[str, TypedTool], setup: JsonValue, seconds: float
-) -> AsyncIterator[Session]:
+) -> AsyncIterator["_Session"]:
     with closing(Worker()) as worker:
         session = _Session(tools, typed, worker, seconds)
         await session.start(setup)
@@ -34,17 +34,17 @@ async def open_session(
 class _Session(Session):
     def __init__(self, tools: Tools, typed: Mapping[str, TypedTool], worker: Worker, seconds: float) -> None:
         self._tools, self._typed, self._worker, self._seconds = tools, typed, worker, seconds
-        self._state: object = None
+        self.state: object = None
 
     async def start(self, setup: JsonValue) -> None:
         if make := self._tools.state:
             arguments = [copy.deepcopy(setup)] if takes_setup(make, setup) else []
-            self._state = await self._required("state", partial(make, *arguments))
+            self.state = await self._required("state", partial(make, *arguments))
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         tool = self._typed[name]
         try:
-            result = await self._worker.run(tool.bound(self._state, arguments))
+            result = await self._worker.run(tool.bound(self.state, arguments))
         except Refusal as refusal:
             return ToolResult(str(refusal), error=True)
         except SelfsuiteError:
@@ -61,7 +61,7 @@ class _Session(Session):
     async def end_state(self) -> JsonValue:
         if self._tools.end_state is None:
             return None
-        value = await self._required("end_state", partial(self._tools.end_state, self._state))
+        value = await self._required("end_state", partial(self._tools.end_state, self.state))
         try:
             state: JsonValue = orjson.loads(to_json(value, inf_nan_mode="null"))
         except ValueError as error:

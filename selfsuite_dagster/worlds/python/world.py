@@ -1,6 +1,7 @@
 """A world whose tools are the user's Python functions."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from selfsuite_dagster.experiment.world import WorldSettings
@@ -32,6 +33,7 @@ class PythonWorld(OwnWorld):
         own_code = object_digest(options.tools, folder, without=options.truth)
         super().__init__(options, folder, digest(code_digest("worlds/python"), own_code))
         self._tools, self._typed, self._seconds = tools, tools.described(options.fresh_copies), seconds
+        self._last_state: object = None
         with_setup = next((task for task in self.written.values() if task.setup is not None), None)
         if with_setup and not (tools.state and takes_setup(tools.state, with_setup.setup)):
             raise BadInput(f"the task '{with_setup.id}' has a `setup`, so `state=` must be a function that takes it")
@@ -39,5 +41,18 @@ class PythonWorld(OwnWorld):
     def materials(self) -> Materials:
         return self.materials_with([typed.tool for typed in self._typed.values()])
 
-    def open(self, task: Task) -> AbstractAsyncContextManager[Session]:
-        return open_session(self._tools, self._typed, self.written[task.id].setup, self._seconds)
+    @asynccontextmanager
+    async def open(self, task: Task) -> AsyncIterator[Session]:
+        async with open_session(self._tools, self._typed, self.written[task.id].setup, self._seconds) as session:
+            if self.fresh_copies and self._tools.write:
+                self._refuse_shared(session.state)
+            yield session
+
+    def _refuse_shared(self, state: object) -> None:
+        """As with `state=lambda: DATABASE`, where each attempt would be scored on the others' writes too."""
+        if state is self._last_state and not isinstance(state, str | int | float | tuple | None):
+            raise BadInput(
+                f"fresh_copies: `state` gave two attempts the same {type(state).__name__}, so they would see each "
+                "other's writes. Make a new one on each call, for instance with copy.deepcopy."
+            )
+        self._last_state = state
