@@ -19,14 +19,6 @@ R = TypeVar("R", bound=Record)
 _HEADING = "# Edit freely, but keep `provenance`: it says which labels went into this file.\n"
 
 
-def suite_text(suite: Suite, provenance: Provenance) -> str:
-    return frozen_text(suite, provenance)
-
-
-def write_suite(path: Path, suite: Suite, provenance: Provenance) -> None:
-    path.write_text(suite_text(suite, provenance), encoding="utf-8")
-
-
 def read_suite(path: Path) -> tuple[Suite, Provenance]:
     suite, provenance = read_frozen(path, Suite)
     for key, names in (("judges", [j.name for j in suite.judges]), ("families", [f.name for f in suite.families])):

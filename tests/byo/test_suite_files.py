@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.labels import Provenance
 from selfsuite_dagster.records.suite import Family, Judge, RetryPolicy, Suite
-from selfsuite_dagster.suite.files import read_suite, suite_text, write_suite
+from selfsuite_dagster.suite.files import frozen_text, read_suite
 
 ONBOARDED = Provenance(regime="expert-onboarded", labelled_tasks=("7", "no"))
 
@@ -25,12 +25,12 @@ def suite_with(prompt="Be strict.\nCheck amounts."):
 @example("---\n...\n  indented \n")
 def test_any_text_survives_the_file(tmp_path_factory, prompt):
     path = tmp_path_factory.getbasetemp() / "suite.yaml"
-    write_suite(path, suite_with(prompt), ONBOARDED)
+    path.write_bytes(frozen_text(suite_with(prompt), ONBOARDED).encode())
     assert read_suite(path) == (suite_with(prompt), ONBOARDED)
 
 
 def test_a_person_can_edit_a_prompt_line_by_line(tmp_path):
-    text = suite_text(suite_with(), Provenance())
+    text = frozen_text(suite_with(), Provenance())
     assert "    Check amounts." in text.splitlines()
     (tmp_path / "suite.yaml").write_text(text.replace("Check amounts.", "Check dates."))
     assert read_suite(tmp_path / "suite.yaml")[0] == suite_with("Be strict.\nCheck dates.")
@@ -48,6 +48,6 @@ def test_a_person_can_edit_a_prompt_line_by_line(tmp_path):
     ],
 )
 def test_a_wrong_edit_is_named_and_labels_cannot_be_dropped_quietly(tmp_path, old, new, message):
-    (tmp_path / "suite.yaml").write_text(suite_text(suite_with(), ONBOARDED).replace(old, new))
+    (tmp_path / "suite.yaml").write_text(frozen_text(suite_with(), ONBOARDED).replace(old, new))
     with pytest.raises(BadInput, match=f"(?s)suite.yaml: .*{message}"):
         read_suite(tmp_path / "suite.yaml")
