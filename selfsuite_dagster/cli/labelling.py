@@ -59,6 +59,8 @@ class Labelling:
                     self._labels.add(*shown, success=answer == "y")
 
     def write_sheet(self, path: Path) -> None:
+        if path.suffix.lower() != ".csv":
+            raise BadInput(f"{path}: the sheet is CSV, and a spreadsheet goes by the name. Use {path.stem}.csv.")
         verdicts = self._verdicts()
         rows = [_row(shown, key[1], verdicts.get(key)) for key, shown in self._shown.items()]
         try:

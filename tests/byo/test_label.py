@@ -124,3 +124,8 @@ def test_there_is_nothing_to_label_before_a_run_or_without_an_arm_that_needs_it(
     shutil.rmtree(file.with_name("runs"))
     assert "`selfsuite run` first" in selfsuite("label", file).output
     assert "nothing here needs your labels" in selfsuite("label", write_experiment(tmp_path)).output
+
+
+def test_a_sheet_is_not_written_under_a_name_that_a_spreadsheet_would_refuse(file):
+    result = selfsuite("label", file, "--sheet", file.with_name("sheet.xlsx"))
+    assert result.exit_code == 2 and "sheet.csv" in result.output and not file.with_name("sheet.xlsx").exists()
