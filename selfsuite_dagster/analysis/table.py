@@ -14,6 +14,7 @@ R = TypeVar("R", bound=Record)
 UNKNOWN = "–"
 NOTE = "Note"
 
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},
@@ -73,8 +74,9 @@ class Table:
     def latex(self) -> str:
         head, *rows = (" & ".join(map(_latex_text, line)) + r" \\" for line in self.lines)
         caption = _latex_text(". ".join([self.title, *self.footnotes, " ".join(self.notices)]).strip())
-        start = [r"\begin{table}", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{'l' * len(self.lines[0])}}}"]
-        return "\n".join([*start, r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+        grid = [rf"\begin{{tabular}}{{{'l' * len(self.lines[0])}}}", r"\hline", head, r"\hline", *rows, r"\hline"]
+        start = [r"% Needs \usepackage{graphicx}.", r"\begin{table}", rf"\caption{{{caption}}}", _SHRINK_TO_FIT]
+        return "\n".join([*start, *grid, r"\end{tabular}}", r"\end{table}", ""])
 
     def files(self) -> dict[str, str]:
         forms = {"csv": self.csv(), "md": self.markdown(), "tex": self.latex()}

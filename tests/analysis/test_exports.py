@@ -31,6 +31,7 @@ def test_latex_is_escaped():
     assert escaped in latex
     assert r"\caption{Title. Mind 5\%.}" in latex
     assert latex.isascii()
+    assert r"\resizebox" in latex and latex.count("{") == latex.count("}")
 
 
 def test_a_plot_has_the_same_bytes_each_time_and_its_labels_stay_text():
