@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 
 from selfsuite_dagster.assets.refresh import Outcome, Refresh
-from selfsuite_dagster.records.errors import SelfsuiteError, Stop
+from selfsuite_dagster.records.errors import SelfsuiteError, Stop, Waiting
 from selfsuite_dagster.storage.receipt import Address
 
 MILESTONES = 10
@@ -51,7 +51,8 @@ class Progress:
     def add(self, outcome: Outcome) -> str | None:
         """Count an outcome. Gives a line to log at each tenth of the way."""
         elsewhere = self.delegated and outcome.state == "fresh" and outcome.address in self.due
-        self.counts["computed" if elsewhere else outcome.state] += 1
+        waits = isinstance(outcome.error, Waiting)
+        self.counts["computed" if elsewhere else "waiting" if waits else outcome.state] += 1
         if outcome.receipt:
             self.finished.add(outcome.address.asset)
         if outcome.error:

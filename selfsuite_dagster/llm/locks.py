@@ -52,6 +52,9 @@ class AdvisoryLocks:
 
     def __init__(self, engine: sa.Engine) -> None:
         self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        # A machine that loses power closes no connection, and by default would keep its locks for two hours.
+        for setting, value in {"idle": 30, "interval": 10, "count": 3}.items():
+            self._connection.exec_driver_sql(f"SET tcp_keepalives_{setting} = {value}")
 
     def try_acquire(self, name: str) -> bool:
         return self._call(sa.func.pg_try_advisory_lock, name)
