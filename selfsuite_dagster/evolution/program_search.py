@@ -15,7 +15,6 @@ from selfsuite_dagster.experiment.search_arm import SearchArm
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.candidate import Campaign, Outcome
-from selfsuite_dagster.records.errors import SelfsuiteError
 
 _INSTRUCTIONS = Template(__file__, "proposer.program")
 _EPISODES = Template(__file__, "proposer.episodes")
@@ -64,14 +63,9 @@ class ProgramSearch:
         if not is_start and names_a_task(code, [task.id for task in self.runner.tasks]):
             return Evaluation(rejection="It names one of the tasks. A program may go only by what it observes.")
         judge = self.signal if isinstance(self.signal, Judge) else None
-        run = await self.runner.run(code, judge, self.model, strict=not is_start)
+        run = await self.runner.run(code, judge, self.model, strict=not is_start, needs_verdict=is_start)
         if run.error:
             return Evaluation(rejection=run.error)
-        if is_start and all(outcome.judge_crashed for outcome in run.outcomes):
-            cause = next(each.judgement.reason for each in run.samples if each.judgement)
-            raise SelfsuiteError(
-                f"the judge failed on every episode of the start, so it can guide no search: {cause!r}"
-            )
         scores = await self._episode_scores(run)
         diagnostics = self.arm.feedback == "diagnostics"
         evidence = _EPISODES.render(run=run, scores=scores, diagnostics=diagnostics, quoted=abridged).system

@@ -13,6 +13,7 @@ from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.base import Record, digest, seeded
 from selfsuite_dagster.records.candidate import Judgement, Outcome, Trajectory
+from selfsuite_dagster.records.errors import SelfsuiteError
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.programs import ProgramWorld
@@ -56,19 +57,27 @@ class Runner:
     tasks: Sequence[Task]
     asks_allowed: int = 0
 
-    async def run(self, code: str, judge: Judge | None, model: Model, *, strict: bool = False) -> Run:
-        """Journalled. If `strict`, a crash in any episode is an error and not a score of 0."""
+    async def run(
+        self, code: str, judge: Judge | None, model: Model, *, strict: bool = False, needs_verdict: bool = False
+    ) -> Run:
+        """Journalled. If `strict`, a crash in any episode is an error and not a score of 0.
+
+        If it `needs_verdict`, a judge that fails on every episode raises, and so is tried again on the next run.
+        """
 
         async def make(model: Model) -> Run:
             try:
                 seen = await in_batches(self.tasks, lambda tasks: self._see(code, tasks, judge, model, strict))
             except ProgramFailed as failure:
                 return Run(error=str(failure))
+            if needs_verdict and (first := seen[0].judgement) and all(each.outcome.judge_crashed for each in seen):
+                raise SelfsuiteError(f"the judge failed on every episode, so it can guide no search: {first.reason!r}")
             return _summarised(code, seen)
 
         asked = self.asks_allowed and [self.asks_allowed, asking("agent", model)]
         setting = digest(self.world.fingerprint, self.tasks, asked, [code_digest(name) for name in RUN_CODE])
-        return await model.remember(["run", setting, code, judge and judge.identity(model), strict], Run, make)
+        key = ["run", setting, code, judge and judge.identity(model), strict, needs_verdict]
+        return await model.remember(key, Run, make)
 
     async def play_seed(self, model: Model) -> list[Played]:
         return await in_batches(self.tasks, lambda tasks: self._play(self.world.kit().seed_program, tasks, model))

@@ -102,9 +102,18 @@ def test_a_number_or_a_longer_name_is_not_a_task_id():
 )
 async def test_a_judge_that_cannot_judge_stops_the_search_before_any_proposal(judge, reply, cause):
     script = Rewrites(aiming(1), others=lambda request: reply)
-    with pytest.raises(SelfsuiteError, match=f"every episode of the start.*{cause}"):
+    with pytest.raises(SelfsuiteError, match=f"every episode.*{cause}"):
         await campaign(script, signal=judge)
     assert not script.prompts
+
+
+async def test_the_search_goes_ahead_once_the_judges_endpoint_is_mended():
+    script = Rewrites(aiming(1), others=lambda request: OVERFLOW)
+    model = scripted_model(script)
+    with pytest.raises(SelfsuiteError, match="every episode"):
+        await campaign(script, signal=rubric_judge(WORLD), model=model)
+    script.others = lambda request: '{"score": 0.5}'
+    assert (await campaign(script, signal=rubric_judge(WORLD), model=model)).selected.score == 0.5
 
 
 async def test_an_edit_to_the_form_of_a_rewrite_asks_the_proposer_again(monkeypatch):
