@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, get_args
 
 import duckdb
 import polars as pl
@@ -82,7 +82,13 @@ def _calls(project: Project) -> pl.DataFrame:
 def _comparisons(project: Project) -> pl.DataFrame:
     summary = project.current("summary")
     rows = [comparison.model_dump() for comparison in summary.comparisons] if summary else []
-    return pl.DataFrame(rows, schema=list(Comparison.model_fields), infer_schema_length=None)
+    schema = {name: _column_type(field.annotation) for name, field in Comparison.model_fields.items()}
+    return pl.DataFrame(rows, schema=schema)
+
+
+def _column_type(annotation: Any) -> type:
+    """Not inferred from the rows, since DuckDB cannot read a column that has no value and so no type."""
+    return next((kind for kind in (float, int) if kind in (annotation, *get_args(annotation))), str)
 
 
 VIEWS: dict[str, Callable[[Project], pl.DataFrame]] = {

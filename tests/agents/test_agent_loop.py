@@ -214,7 +214,7 @@ async def test_recorded_trials_serve_as_attempts():
         def trials(self, task):
             return trials
 
-    maker, task = attempter(Logs(), model=None), TASK.model_copy(update={"instruction": ""})
+    maker, task = attempter(Logs(), scripted_model(None)), TASK.model_copy(update={"instruction": ""})
     assert await maker.opening(task) == "first"
     assert [await maker.attempt(task, number, "ignored") for number in (0, 1)] == trials
     assert [maker.can_retry(task, trials[:made]) for made in (1, 2)] == [True, False]

@@ -14,6 +14,7 @@ from selfsuite_dagster.assets.instance import open_instance
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.storage.receipt import Address, Partition
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
+from tests.support.reruns import refresh
 
 DESK = {"kind": "helpdesk", "tasks_per_repeat": 2, "onboarding_tasks": 5}
 KEYS = {"worlds": {"desk": DESK}, "arms": {"plain": {}, "selfsuite_calibrated": {}}}
@@ -149,3 +150,11 @@ def test_a_store_from_a_newer_release_is_left_alone(file):
     (Project.open(file).experiment.local_folder / "FORMAT").write_text(json.dumps(2))
     result = selfsuite("run", file)
     assert (result.exit_code, "newer selfsuite" in result.stderr) == (2, True)
+
+
+def test_sql_reads_comparisons_that_have_no_interval(tmp_path):
+    file = write_experiment(tmp_path, arms={"plain": {}, "twin": {"preset": "plain"}})
+    query = "select distinct mean, ci_low, p < 0.05 as small from comparisons"
+    assert selfsuite_json("sql", file, query) == []
+    refresh(Project.open(file))
+    assert selfsuite_json("sql", file, query) == [{"mean": 0, "ci_low": None, "small": None}]
