@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from selfsuite_dagster.analysis.figures import label_of, plot
-from selfsuite_dagster.analysis.plots import Canvas
 from selfsuite_dagster.analysis.table import UNKNOWN, Table, count, table
 from selfsuite_dagster.analysis.tables import selector_cells, where
 from selfsuite_dagster.records.analysis import OVERALL, Design
@@ -36,6 +34,9 @@ def selectors_table(summary: Summary, costs: Costs) -> Table:
 
 def cost_plots(summary: Summary, costs: Costs) -> Iterator[Plot]:
     """In calls, unless every arm's dollars are known."""
+    from selfsuite_dagster.analysis.figures import label_of, plot
+    from selfsuite_dagster.analysis.plots import Canvas
+
     priced = all(cost.spend.usd is not None for cost in costs.arms) and any(cost.spend.usd for cost in costs.arms)
     spent = {cost.arm: (cost.spend.usd or 0) if priced else cost.spend.calls for cost in costs.arms}
     # An arm's cost covers its worlds without ground truth too, so their tasks count.

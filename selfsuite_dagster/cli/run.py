@@ -28,7 +28,8 @@ def command(
     if "report" in progress.finished and project.experiment.judges.worlds:
         click.echo(fidelity_table(project.current("report").holdout).text() + "\n")
     if "summary" in progress.finished:
-        click.echo(summary_text(project.current("summary")))
+        costs = project.current("costs") if "costs" in progress.finished else None
+        click.echo(summary_text(project.current("summary"), costs))
     if "report" in progress.finished:
         click.echo(f"Report: {project.experiment.local_folder / 'report.html'}")
     click.echo(f"Partitions: {', '.join(f'{count} {state}' for state, count in sorted(progress.counts.items()))}")

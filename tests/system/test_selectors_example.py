@@ -22,6 +22,7 @@ def run_on(logs, folder):
         file = write_experiment(folder, **keys | {"model": {"name": "scripted", "base_url": endpoint.base_url}})
         result = selfsuite("run", file)
     assert result.exit_code == 0, result.output
+    assert "Selector calls" in result.stdout
     lines = (folder / "runs/selectors/tables/selectors.csv").read_text().splitlines()
     return Project.open(file), {row["arm"]: row for row in csv.DictReader(lines)}, endpoint.requests
 
