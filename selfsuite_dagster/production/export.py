@@ -17,7 +17,7 @@ from selfsuite_dagster.records.suite import Suite
 from selfsuite_dagster.records.verdict import Verdict
 from selfsuite_dagster.suite.judging import judge_attempt
 from selfsuite_dagster.worlds.own.worker import run_to_end
-from selfsuite_dagster.worlds.python.tools import Tools
+from selfsuite_dagster.worlds.python.tools import Tools, as_text
 from selfsuite_dagster.worlds.recorded.formats import read_recording
 from selfsuite_dagster.worlds.recorded.messages import as_attempt
 
@@ -30,18 +30,18 @@ class Export:
         self._manifest, self.provenance = self._contents.read(Manifest)
         self.suite = self._contents.read(Suite)[0] if self._manifest.arm.uses_suite else None
 
-    def judge(self, messages: Sequence[Any], *, state: str | None = None) -> Verdict:
+    def judge(self, messages: Sequence[Any], *, state: object = None) -> Verdict:
         """Judge OpenAI chat messages. `state` is the records that the agent touched, as they stand now."""
         return run_to_end(self.ajudge(messages, state=state))
 
-    async def ajudge(self, messages: Sequence[Any], *, state: str | None = None) -> Verdict:
+    async def ajudge(self, messages: Sequence[Any], *, state: object = None) -> Verdict:
         if self.suite is None:
             raise BadInput(f"{self._contents.folder} holds no suite, since its arm uses none")
         manifest = self._manifest
         transcript = read_recording("messages", {"messages": to_jsonable_python(messages)}).transcript
         attempt = as_attempt("", transcript.messages, transcript.ending, manifest.materials)
         if state is not None:
-            attempt = attempt.model_copy(update={"read_back": ReadBack(status="observed", text=state)})
+            attempt = attempt.model_copy(update={"read_back": ReadBack(status="observed", text=as_text(state))})
         with tempfile.TemporaryDirectory() as journal:  # Judging leaves no copy of the transcript behind.
             async with connected(manifest, Path(journal)) as model:
                 return await judge_attempt(self.suite, attempt, manifest.materials, model, brief=manifest.arm.brief)
@@ -62,6 +62,10 @@ class Export:
         """
         if not isinstance(tools, Tools):
             raise BadInput(f"wrap takes Tools(read=[...], write=[...]) first, not a {type(tools).__name__}")
+        if not (agent is None or callable(agent)):
+            raise BadInput(
+                f"wrap takes the agent as a function of (task, tools, guidance), not a {type(agent).__name__}"
+            )
         for model in self._manifest.models.values():  # Now, and not once the agent has written.
             check_model(model, budget_usd)
         journal = journal or self._contents.folder / "journal"

@@ -57,6 +57,8 @@ def script_digest(script: Path) -> str:
 
 def explain(error: BaseException) -> str:
     """An error in the user's code, with the line that raised it."""
+    if isinstance(error, BadInput):
+        return str(error)
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     return f"{type(error).__name__}: {error} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
 

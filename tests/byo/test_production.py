@@ -251,5 +251,12 @@ def test_ordinary_mistakes_with_the_api_are_named(exported, endpoint, bank):
     export = Export(exported())
     with pytest.raises(BadInput, match="not a list"):
         export.wrap(bank[0].write)
+    with pytest.raises(BadInput, match="not a str"):
+        export.wrap(bank[0], "mine:agent")
     with pytest.raises(BadInput, match="one instruction as text"):
         export.wrap(bank[0]).solve(TALK, id="1")
+
+
+def test_records_are_judged_as_json(exported, endpoint):
+    Export(exported()).judge(TALK, state={"A7": 40})
+    assert '{"A7":40}' in str(endpoint.requests)

@@ -181,3 +181,14 @@ async def test_a_check_that_gives_nan_is_no_score(tmp_path):
     world = till(tmp_path, TOOLS.replace("return attempt.", "return float('nan') or attempt."))
     with pytest.raises(BadInput, match="gave nan"):
         await truth.load(world).reward(Attempt(task="a", request="", messages=(), ending="agent_stop"), None)
+
+
+@pytest.mark.parametrize(("old", "new"), [("[pay]", "pay"), ("=new_till", "={}"), ("end_state=count", "end_state=3")])
+def test_tools_given_in_the_wrong_shape_are_refused_when_they_load(tmp_path, old, new):
+    with pytest.raises(BadInput, match=r"=` must be a (list|function, which)"):
+        till(tmp_path, TOOLS.replace(old, new))
+
+
+def test_tools_that_only_read_need_not_declare_fresh_copies(tmp_path):
+    assert till(tmp_path, TOOLS.replace("write=[pay], ", ""), fresh_copies=False).fresh_copies
+    assert not till(tmp_path, fresh_copies=False).fresh_copies

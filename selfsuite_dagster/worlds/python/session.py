@@ -17,7 +17,7 @@ from selfsuite_dagster.records.errors import BadInput, SelfsuiteError
 from selfsuite_dagster.worlds.loading import explain
 from selfsuite_dagster.worlds.own.worker import Worker
 from selfsuite_dagster.worlds.protocol import Session, ToolResult
-from selfsuite_dagster.worlds.python.tools import Refusal, Tools, TypedTool
+from selfsuite_dagster.worlds.python.tools import Refusal, Tools, TypedTool, as_text
 from selfsuite_dagster.worlds.read_back import read_back
 
 
@@ -52,7 +52,7 @@ class _Session(Session):
         except Exception as error:
             # Nothing tells how far a write had got when it raised.
             return ToolResult(f"{type(error).__name__}: {error}", error=True, unknown=tool.tool.writes)
-        return ToolResult(result if isinstance(result, str) else to_json(result, fallback=str).decode())
+        return ToolResult(as_text(result))
 
     async def read_back(self, messages: Sequence[Message]) -> str | None:
         tools = [typed.tool for typed in self._typed.values()]

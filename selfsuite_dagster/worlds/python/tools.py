@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import to_json
 
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.task import Tool
@@ -30,6 +31,14 @@ class Tools:
     """Makes the state of one attempt. If it takes an argument, that is the task's `setup`."""
     end_state: Function | None = None
     """Turns the state, after an attempt, into the JSON that the ground-truth check needs."""
+
+    def __post_init__(self) -> None:
+        for name in ("read", "write"):
+            if not isinstance(getattr(self, name), list | tuple):
+                raise BadInput(f"Tools: `{name}=` must be a list of functions")
+        for name in ("state", "end_state"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise BadInput(f"Tools: `{name}=` must be a function, which is called for each attempt")
 
     def described(self, fresh_copies: bool) -> dict[str, "TypedTool"]:
         if fresh_copies and self.write and self.state is None:
@@ -71,6 +80,10 @@ class TypedTool:
             raise Refusal(f"Nothing was run, because of the arguments. {'; '.join(problems)}") from None
         values = {field.alias or name: getattr(checked, name) for name, field in self._arguments.model_fields.items()}
         return partial(self._function, *[state][: self.takes_state], **values)
+
+
+def as_text(result: object) -> str:
+    return result if isinstance(result, str) else to_json(result, fallback=str).decode()
 
 
 class _Untitled(GenerateJsonSchema):

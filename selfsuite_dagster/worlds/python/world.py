@@ -33,6 +33,7 @@ class PythonWorld(OwnWorld):
         own_code = object_digest(options.tools, folder, without=options.truth)
         super().__init__(options, folder, digest(code_digest("worlds/python"), own_code))
         self._tools, self._typed, self._seconds = tools, tools.described(options.fresh_copies), seconds
+        self.fresh_copies = options.fresh_copies or not tools.write  # Tools that only read change nothing real.
         self._last_state: object = None
         with_setup = next((task for task in self.written.values() if task.setup is not None), None)
         if with_setup and not (tools.state and takes_setup(tools.state, with_setup.setup)):
