@@ -177,3 +177,8 @@ def test_unnamed_lines_of_files_that_share_a_name_are_separate_tasks(tmp_path):
         (tmp_path / day / "logs.jsonl").write_text(json.dumps(talk(None, day)))
     world = world_of(tmp_path, "monday/logs.jsonl", "tuesday/logs.jsonl")
     assert [len(world.trials(task)) for task in world.tasks()] == [1, 1]
+
+
+def test_tool_calls_in_anthropics_layout_are_refused_and_not_read_as_talk(tmp_path):
+    with pytest.raises(BadInput, match="line 1: a `tool_use` block"):
+        logged(tmp_path, talk("a", [{"type": "tool_use", "id": "1", "name": "refund", "input": {}}]))

@@ -56,6 +56,11 @@ def _text(content: Any) -> str:
 
 
 def _part(part: Mapping[str, Any]) -> str:
+    if part["type"] in (
+        "tool_use",
+        "tool_result",
+    ):  # As text, a write would be missed and its result be the customer's.
+        raise ValueError(f"a `{part['type']}` block is Anthropic's layout. Convert it to OpenAI's `tool_calls`")
     if part["type"] in ("image_url", "input_audio", "file"):
         return f"[{part['type']}]"
     return _json(part.get("text") or part.get("refusal") or part)
