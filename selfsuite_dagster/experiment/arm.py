@@ -13,7 +13,7 @@ class Arm(Record):
     worlds: tuple[str, ...] | None = Field(None, min_length=1)
     """Default: every world of the arm's kind."""
     model: ModelSettings | None = None
-    roles: dict[Role, ModelSettings] = {}
+    roles: dict[Role, ModelSettings] = Field(default_factory=dict)
     seed: int | None = None
     """Its own seed keeps the arm from sharing samples with the others."""
 
