@@ -10,21 +10,27 @@ from tests.support import method_script
 from tests.support.browser import browser_page
 from tests.support.endpoint import ScriptedEndpoint, schema_name
 from tests.support.experiments import selfsuite, write_experiment
+from tests.support.shop import write_files
 
 MARKUP = "</script><script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\">"
 LOST = "a/b#c <i>%"
+WORLD = """
+from selfsuite_dagster import Tools
 
+def look() -> str:
+    return "Nothing."
 
-def transcript(task, trial):
-    """Every second trial is right and says so. Of the first trials, only that of the task to be lost is right."""
-    right = (trial == 0) if task == LOST else (trial == 1)
-    said = [("user", f"Help me with {task}. {MARKUP}"), ("assistant", f"This is trial {trial}.")]
-    messages = [{"role": role, "content": content} for role, content in said]
-    return {"task": task, "trial": trial, "reward": int(right), "messages": messages}
+tools = Tools(read=[look])
+
+def solved(attempt, truth):
+    return attempt.messages[-1].content == f"This is trial {truth['right']}."
+"""
 
 
 def script(request):
-    """Judges fail every first trial and pass every second."""
+    """Judges fail every first trial and pass every second, which is the one that follows feedback."""
+    if request.get("tools"):
+        return f"This is trial {int('Look the record up first' in method_script.text_of(request))}."
     if schema_name(request) != "JudgeReply":
         return method_script.answer(request)
     passed = "This is trial 1." in method_script.text_of(request)
@@ -55,9 +61,11 @@ def opened(report, width=1400):
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    lines = [transcript(task, trial) for task in [LOST, *map(str, range(24))] for trial in (0, 1)]
-    (folder / "logs.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    worlds = {"logs": {"kind": "recorded", "logs": "logs.jsonl", "onboarding_tasks": 0, "summary": MARKUP}}
+    ids = [LOST, *map(str, range(24))]  # The second trial is the right one, except for the task to be lost.
+    tasks = [{"id": id, "instruction": f"Help me with {id}. {MARKUP}", "right": int(id != LOST)} for id in ids]
+    write_files(folder, {"desk.py": WORLD, "policy.md": "Help.", "tasks.jsonl": "\n".join(map(json.dumps, tasks))})
+    own = {"tools": "desk:tools", "truth": "desk:solved", "policy": "policy.md", "tasks": "tasks.jsonl"}
+    worlds = {"desk": {"kind": "python", **own, "onboarding_tasks": 0, "summary": MARKUP}}
     with ScriptedEndpoint(script) as endpoint:
         model = {"name": "scripted", "base_url": endpoint.base_url}
         return reported(folder, model=model, worlds=worlds, arms=["plain", "selfsuite"])
