@@ -28,7 +28,10 @@ def load_object(spec: str, folder: Path) -> Any:
     with _LOCK:
         _forget_outdated(folder)
         root = _root(module, folder)
-        _remember(_sources(module, root), folder if root == folder else None)
+        sources = _sources(module, root)
+        beside = {name: path for name, path in sources.items() if root == folder and path == _file(name, folder)}
+        _remember(beside, folder)
+        _remember({name: path for name, path in sources.items() if name not in beside}, None)
         loaded = _import(module, folder)
     try:
         return attrgetter(attribute)(loaded)
@@ -76,27 +79,37 @@ def _file(module: str, root: Path) -> Path | None:
 
 def _root(module: str, folder: Path) -> Path:
     """The folder from which the module is imported."""
-    if _file(module, folder):
-        return folder
-    if found := importlib.util.find_spec(module.partition(".")[0]):
-        for location in found.submodule_search_locations or [found.origin or ""]:
-            if _file(module, Path(location).parent):
-                return Path(location).parent
+    if root := folder if _file(module, folder) else _installed_root(module):
+        return root
     raise BadInput(f"There is no module '{module}': it is not installed, and {folder} has no file for it.")
 
 
+def _installed_root(module: str) -> Path | None:
+    top = module.partition(".")[0]
+    found = None if top == "__main__" else importlib.util.find_spec(top)
+    locations = (found.submodule_search_locations or [found.origin or ""]) if found else []
+    return next((root for root in (Path(location).parent for location in locations) if _file(module, root)), None)
+
+
+def _own_file(module: str, root: Path) -> Path | None:
+    """The user's code is that under `root`, or in a checkout on the path, as `pip install -e` leaves it."""
+    top = module.partition(".")[0]
+    if top == __name__.partition(".")[0]:
+        return None
+    home = root if _file(module, root) else None if top in sys.stdlib_module_names else _installed_root(module)
+    return _file(module, home) if home and home.name not in ("site-packages", "dist-packages") else None
+
+
 def _sources(module: str, root: Path) -> dict[str, Path]:
-    """The module and what it imports from `root`. Among installed libraries, only its own package counts."""
-    among_libraries = root.name in ("site-packages", "dist-packages")
+    """The module and what it imports of the user's code. Among installed libraries, only its own package counts."""
     sources: dict[str, Path] = {}
     pending = [module]
     while pending:
         name = pending.pop()
-        top = name.partition(".")[0]
-        foreign = top != module.partition(".")[0] and (among_libraries or top == __name__.partition(".")[0])
-        if name and name not in sources and not foreign:
+        if name and name not in sources:
             pending.append(name.rpartition(".")[0])
-            if path := _file(name, root):
+            same_package = name.partition(".")[0] == module.partition(".")[0]
+            if path := _file(name, root) if same_package else _own_file(name, root):
                 sources[name] = path
                 pending += _imports(name, path, path.read_bytes())
     return sources
@@ -133,9 +146,10 @@ def _less_function(texts: dict[str, bytes], module: str, function: str) -> dict[
 
 
 def _forget_outdated(folder: Path) -> None:
-    """Drop the modules of other experiments, and all of a folder's modules once one of them was edited."""
-    for home, modules in list(_IMPORTED.items()):
-        edited = any(not path.is_file() or path.read_bytes() != text for path, text in modules.values())
+    """Drop the modules of other experiments, and all of this one's once one of them was edited."""
+    known = [source for home in (None, folder) for source in _IMPORTED.get(home, {}).values()]
+    edited = any(not path.is_file() or path.read_bytes() != text for path, text in known)
+    for home in list(_IMPORTED):
         if edited or home not in (None, folder):
             for name in _IMPORTED.pop(home):
                 sys.modules.pop(name, None)

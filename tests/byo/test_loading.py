@@ -78,3 +78,21 @@ def test_a_function_is_left_out_only_if_nothing_else_uses_it(tmp_path, use, same
 def test_a_wrong_reference_is_explained(tmp_path, spec, files, message):
     with pytest.raises(BadInput, match=message):
         load_object(spec, write_files(tmp_path, files))
+
+
+def test_an_edit_of_the_users_own_checkout_is_seen_and_one_of_a_library_is_not(tmp_path, monkeypatch):
+    files = {
+        "project/adapter.py": "import firm_library\nfrom firm.orders import limit",
+        "checkout/firm/__init__.py": "",
+        "checkout/firm/orders.py": "limit = 1",
+        "site-packages/firm_library.py": "version = 1",
+    }
+    project = write_files(tmp_path, files) / "project"
+    for folder in ("checkout", "site-packages"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    before = load_object("adapter:limit", project), object_digest("adapter:limit", project)
+    write_files(tmp_path, {"site-packages/firm_library.py": "version = 2"})
+    assert before == (1, object_digest("adapter:limit", project))
+    write_files(tmp_path, {"checkout/firm/orders.py": "limit = 2"})
+    assert load_object("adapter:limit", project) == 2
+    assert object_digest("adapter:limit", project) != before[1]
