@@ -12,6 +12,7 @@ from selfsuite_dagster.experiment.retry_arm import RetryArm
 from selfsuite_dagster.experiment.validation import suggestion
 from selfsuite_dagster.llm.address import public_url
 from selfsuite_dagster.production.contents import Contents, Manifest
+from selfsuite_dagster.records.audit import Audit
 from selfsuite_dagster.records.base import Record
 from selfsuite_dagster.records.deployment import Deployment
 from selfsuite_dagster.records.errors import BadInput
@@ -63,6 +64,11 @@ def _check_exportable(project: Project, address: Address) -> None:
     status = project.freshness.survey(project.graph.lineage([address]))[address]
     if status.state != "fresh":
         raise BadInput(f"{address.asset} is {status.state} ({status.reason}). Use `selfsuite run` first.")
+    audit: Audit | None = project.current("boundary_audit")
+    if audit and any(address.asset == f"deployment/{violation.arm}" for violation in audit.violations):
+        raise BadInput(
+            f"{address.asset} broke the ground-truth boundary, so its regime is untrue. See `selfsuite audit`"
+        )
 
 
 def _suite_provenance(project: Project, address: Address) -> Provenance:

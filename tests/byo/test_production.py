@@ -260,3 +260,18 @@ def test_ordinary_mistakes_with_the_api_are_named(exported, endpoint, bank):
 def test_records_are_judged_as_json(exported, endpoint):
     Export(exported()).judge(TALK, state={"A7": 40})
     assert '{"A7":40}' in str(endpoint.requests)
+
+
+def test_an_arm_that_saw_ground_truth_is_not_exported_as_label_free(tmp_path, endpoint):
+    selfsuite("init", tmp_path)
+    secret, tasks = "The right answer is to refund forty dollars.", tmp_path / "tasks.jsonl"
+    rows = [json.loads(line) | {"answer": secret} for line in tasks.read_text().splitlines()]
+    tasks.write_text("\n".join(map(json.dumps, rows[:1])))
+    tools = (tmp_path / "shop.py").read_text()
+    (tmp_path / "shop.py").write_text(tools.replace("Refunded {amount:.2f} dollars.", secret))
+    world = WORLD | {"fresh_copies": True, "onboarding_tasks": 0}
+    model = {"name": "scripted", "base_url": endpoint.base_url}
+    file = write_experiment(tmp_path, repeats=1, model=model, worlds={"shop": world}, arms=["selfsuite"])
+    assert selfsuite("run", file).exit_code == 1
+    assert "broke the ground-truth boundary" in selfsuite("export", file).output
+    assert not (tmp_path / "export").exists()
