@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ahocorasick_rs import AhoCorasick
 
 from selfsuite_dagster.experiment.model import EXPERIMENT_ROLES
+from selfsuite_dagster.records.attempt import Message
 from selfsuite_dagster.records.views import one_line
 
 if TYPE_CHECKING:
@@ -17,9 +18,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Leak:
-    text: str
     call: "CallPrompt"
     message_role: str
+
+    @property
+    def shown_to_agent(self) -> bool:
+        return self.call.role == "agent" and self.message_role != "assistant"
 
 
 class _Finder:
@@ -56,8 +60,11 @@ class LeakScan:
             if texts := self._finder.find(message.text) - self._public:
                 self._hits[message.hash] = message.role, texts
 
-    async def leaks(self, keys: Collection[str]) -> Mapping[str, Leak]:
-        """The first sight of each hidden text in these calls, less what a customer was told and then said."""
+    async def leaks(self, keys: Collection[str], turns: Iterable[Message]) -> Mapping[str, Leak]:
+        """Where each hidden text was seen in these calls, by the agent if at all.
+
+        No leak is what a customer was told and then said, nor what the agent said without having been shown it.
+        """
         leaks: dict[str, Leak] = {}
         told: dict[str, set[str]] = defaultdict(set)
         for call in self._journal.prompts(keys) if self._hits else ():
@@ -65,10 +72,22 @@ class LeakScan:
                 if call.role == "customer" and role == "system":
                     told[call.key] |= texts
                 for text in texts if call.role not in EXPERIMENT_ROLES else ():
-                    if text not in leaks or (call.role == "agent" and leaks[text].call.role != "agent"):
-                        leaks[text] = Leak(text, call, role)
+                    if text not in leaks or not leaks[text].shown_to_agent:
+                        leaks[text] = Leak(call, role)
+        if unprompted := {text for text, leak in leaks.items() if not leak.shown_to_agent}:
+            for text in unprompted & self._agents_own(turns):
+                del leaks[text]
         for key, texts in told.items():
             if texts & leaks.keys():
                 for said in texts & self._finder.find(await self._journal.get(key) or ""):
                     leaks.pop(said, None)
         return leaks
+
+    def _agents_own(self, turns: Iterable[Message]) -> set[str]:
+        """Stored attempts tell this also for an agent whose own calls are not in the journal."""
+        said: set[str] = set()
+        heard: set[str] = set()
+        for turn in turns:
+            text = "\n".join([turn.content, *(call.arguments for call in turn.tool_calls)])
+            (said if turn.role == "assistant" else heard).update(self._finder.find(text))
+        return said - heard

@@ -21,8 +21,8 @@ from selfsuite_dagster.records.suite import Calibration, Suite
 from selfsuite_dagster.storage.receipt import Partition
 
 _MEASURES = ("design", "notices", "statistics", "pairing", "comparisons", "judging", "searches")
-MEASURING = tuple(f"analysis/{name}.py" for name in _MEASURES)
-PRESENTING = tuple(f"analysis/{name}.py" for name in ("table", "tables", "plots", "figures"))
+MEASURING = (*(f"analysis/{name}.py" for name in _MEASURES), "records/scores.py", "records/analysis.py")
+PRESENTING = (*(f"analysis/{name}.py" for name in ("table", "tables", "plots", "figures")), "records/text.py")
 
 
 def analysis_steps(

@@ -1,9 +1,9 @@
 """The boundary audit: each arm's lineage, the log of label reads, and the prompts in the journal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
-from selfsuite_dagster.analysis.audit_scan import LeakScan
+from selfsuite_dagster.analysis.audit_scan import Leak, LeakScan
 from selfsuite_dagster.assets.boundary import (
     deployment_key,
     lineage_violations,
@@ -16,7 +16,9 @@ from selfsuite_dagster.assets.graph import Graph
 from selfsuite_dagster.assets.logs import Logs
 from selfsuite_dagster.assets.step import Inputs, Metadata, Place, Step
 from selfsuite_dagster.experiment.experiment import Experiment
+from selfsuite_dagster.records.attempt import Attempts, Message
 from selfsuite_dagster.records.audit import ArmAudit, Audit, LabelsRead, Violation
+from selfsuite_dagster.records.deployment import Deployment
 from selfsuite_dagster.storage.receipt import Address, Log
 
 QUOTED_CHARACTERS = 80
@@ -71,7 +73,8 @@ async def audit(logs: Logs) -> Audit:
         scan = LeakScan(logs.journal, set().union(*calls.values()), hidden, _public_texts(logs, world))
         for name, keys in calls.items():
             scanned[name] += len(keys & scan.found)
-            violations += await _prompt_violations(name, world, keys, scan, hidden)
+            leaks = await scan.leaks(keys, _turns(logs, by_arm[name], world))
+            violations += _prompt_violations(name, world, keys - scan.found, leaks, hidden)
     arms = tuple(_arm_audit(name, by_arm[name], scanned[name], logs) for name in by_arm)
     return Audit(arms=arms, violations=tuple(violations), flags=_flags(graph.experiment))
 
@@ -80,14 +83,26 @@ def _calls(lineage: dict[Address, Log], world: str) -> set[str]:
     return {key for address, log in lineage.items() if address.partition.world == world for key in log.calls}
 
 
-async def _prompt_violations(
-    arm: str, world: str, keys: set[str], scan: LeakScan, hidden: dict[str, str]
+def _turns(logs: Logs, lineage: Iterable[Address], world: str) -> Iterator[Message]:
+    """What the agent saw and said in the stored attempts."""
+    for address in lineage:
+        kind = logs.graph.steps[address.asset].output
+        if address.partition.world == world and kind in (Deployment, Attempts):
+            made = logs.resources.store.load(logs.receipts[address].content, kind)
+            for attempt in (
+                made.attempts if kind is Attempts else (j.attempt for run in made.runs for j in run.attempts)
+            ):
+                yield from attempt.visible
+
+
+def _prompt_violations(
+    arm: str, world: str, lost: set[str], found: Mapping[str, Leak], hidden: dict[str, str]
 ) -> list[Violation]:
     violations = []
-    if lost := keys - scan.found:
+    if lost:
         detail = f"{len(lost)} of its calls in {world} are no longer in the journal, so their prompts cannot be checked"
         violations.append(Violation(kind="missing_log", arm=arm, detail=detail))
-    leaks = sorted((await scan.leaks(keys)).items())
+    leaks = sorted(found.items())
     for text, leak in leaks[:MOST_LEAKS_NAMED]:
         how = "a tool result" if leak.message_role == "tool" else f"a {leak.message_role} message"
         detail = (

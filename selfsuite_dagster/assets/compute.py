@@ -1,5 +1,6 @@
 """Runs one asset's body on one partition, with only what the asset declared."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +36,7 @@ async def compute(
         path.replace("{partition}", place): data.encode() if isinstance(data, str) else data
         for path, data in step.files(value).items()
     }
-    return resources.store.save(address, fingerprint, value, log, files)
+    return await asyncio.to_thread(resources.store.save, address, fingerprint, value, log, files)
 
 
 @dataclass(frozen=True)

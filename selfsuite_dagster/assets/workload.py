@@ -73,7 +73,8 @@ def _is_called(role: Role, step: Step[Any], place: Place) -> bool:
         return isinstance(world, ToolWorld) and any(map(world.customer, world.tasks()))
     if role == "scorer":
         return home.world_settings.kind == "tau2"
-    return not (role == "agent" and isinstance(world, ReplayWorld))
+    guiding = ("feedback", "memory", "reflector", "curator") if step.output is Deployment else ()
+    return not (isinstance(world, ReplayWorld) and role in ("agent", *guiding))
 
 
 def _tasks(step: Step[Any], place: Place) -> int:

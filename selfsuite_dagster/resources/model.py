@@ -24,14 +24,19 @@ class ModelResource:
     def journal(self) -> "Journal":
         from selfsuite_dagster.llm.journal import Journal
 
-        if (variable := self.experiment.journal_url_env) is None:
-            return Journal(self.experiment.local_folder)
-        if not os.environ.get(variable):
-            raise BadInput(f"journal_url_env: the variable {variable} is not set")
-        return Journal(os.environ[variable])
+        return Journal(journal_url(self.experiment) or self.experiment.local_folder)
 
     def connect(self) -> Client:
         return Client(self.journal, self.experiment.concurrency, self.experiment.budget_usd, self.local)
+
+
+def journal_url(experiment: Experiment) -> str | None:
+    """None for a journal in SQLite."""
+    if (variable := experiment.journal_url_env) is None:
+        return None
+    if not os.environ.get(variable):
+        raise BadInput(f"journal_url_env: the variable {variable} is not set")
+    return os.environ[variable]
 
 
 def _simulated(request: dict[str, Any]) -> dict[str, Any]:

@@ -168,6 +168,28 @@ def test_a_customer_who_reads_out_the_scenario_is_no_leak(tmp_path):
     assert (result.violations, result.arms[0].calls_scanned) == ((), 18)
 
 
+@pytest.mark.parametrize("agent_says_it", [True, False])
+def test_a_judge_may_see_the_truth_only_in_the_agents_own_answer(tmp_path, monkeypatch, agent_says_it):
+    project = Project.open(write_experiment(tmp_path, arms=["selfsuite_no_memory"], repeats=1))
+    task = project.resources.worlds.planned_ids("desk", 0)[0]
+    secret = project.resources.ground_truth.of("desk").hidden_texts(task)[0]
+
+    def answering(request):
+        reply = steady(request)
+        is_agents_text = agent_says_it and request.get("tools") and reply.get("content")
+        return {**reply, "content": f"{reply['content']} {secret}"} if is_agents_text else reply
+
+    async def leaking_read_back(*arguments):
+        return secret
+
+    if not agent_says_it:
+        monkeypatch.setattr(world, "read_back", leaking_read_back)
+    model = ModelResource(project.experiment, {"simulated": answering})
+    refresh(project := Project(project.graph, replace(project.resources, model=model)))
+    assert any(secret in message.text for message in model.journal.messages())
+    assert [found.kind for found in project.current("boundary_audit").violations] == ([] if agent_says_it else ["leak"])
+
+
 def test_lifted_limits_are_flagged_and_a_lost_journal_is_no_pass(tmp_path):
     file = write_experiment(
         tmp_path, worlds={"desk": {"kind": "helpdesk", "tasks_per_repeat": 1, "task_view": "scenario"}}

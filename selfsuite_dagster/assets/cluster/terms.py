@@ -1,6 +1,5 @@
 """What a leader and its workers must have in common, and how each knows that the other is alive."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +12,7 @@ from selfsuite_dagster.llm.database import open_postgres
 from selfsuite_dagster.llm.locks import AdvisoryLocks
 from selfsuite_dagster.records.base import digest
 from selfsuite_dagster.records.errors import BadInput
+from selfsuite_dagster.resources.model import journal_url
 from selfsuite_dagster.storage.receipt import Address
 
 LEADER_TAG, TERMS_TAG, WORLD_TAG = "selfsuite/leader", "selfsuite/terms", "selfsuite/world"
@@ -63,8 +63,6 @@ def present(experiment: Experiment, run_id: str) -> Iterator[Presence]:
 
 
 def _journal_url(experiment: Experiment) -> str:
-    if (variable := experiment.journal_url_env) is None:
+    if (url := journal_url(experiment)) is None:
         raise BadInput("journal_url_env: a cluster needs its journal in Postgres, or the budget could not hold")
-    if not os.environ.get(variable):
-        raise BadInput(f"journal_url_env: the variable {variable} is not set")
-    return os.environ[variable]
+    return url
