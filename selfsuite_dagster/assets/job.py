@@ -26,9 +26,9 @@ RESOURCE_KEYS = {"model", "worlds", "ground_truth", "store"}
 class Selection(dg.Config):
     """An empty list selects all."""
 
-    arms: list[str] = []  # noqa: RUF012
-    worlds: list[str] = []  # noqa: RUF012
-    repeats: list[int] = []  # noqa: RUF012
+    arms: list[str] = []
+    worlds: list[str] = []
+    repeats: list[int] = []
     cluster: bool = Field(default=False, description="Launch a run for each world, then make the tables here.")
 
 

@@ -138,7 +138,7 @@ def test_a_stale_result_keeps_the_regime_under_which_it_was_made(tmp_path):
 async def test_a_hidden_text_is_found_as_prompts_lay_it_out(shown):
     hidden, model = "You are Ida.\n  You want a refund.\n\n", scripted_model(lambda request: "Yes.")
     await model.write(Prompt("judge", "", shown(hidden)))
-    assert list(await LeakScan(model.client.journal, model.calls, [hidden], []).leaks(model.calls)) == [hidden]
+    assert list(await LeakScan(model.client.journal, model.calls, [hidden], []).leaks(model.calls, [])) == [hidden]
 
 
 def test_a_short_note_that_an_agent_says_by_itself_is_no_leak(tmp_path):
