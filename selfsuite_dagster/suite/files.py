@@ -20,11 +20,7 @@ _HEADING = "# Edit freely, but keep `provenance`: it says which labels went into
 
 
 def read_suite(path: Path) -> tuple[Suite, Provenance]:
-    suite, provenance = read_frozen(path, Suite)
-    for key, names in (("judges", [j.name for j in suite.judges]), ("families", [f.name for f in suite.families])):
-        if doubled := [name for name in names if names.count(name) > 1]:
-            raise BadInput(f"{path}: {key}: two are named '{doubled[0]}'")
-    return suite, provenance
+    return read_frozen(path, Suite)
 
 
 def frozen_text(record: Record, provenance: Provenance) -> str:
