@@ -33,6 +33,17 @@ def check_design(project: Project) -> None:
     for violation in overlap_violations(project.freshness):
         raise BadInput(f"arms.{violation.arm}: {violation.detail}")
     jet.check(experiment, worlds)
+    _check_source_truth(project)
+
+
+def _check_source_truth(project: Project) -> None:
+    for address in project.graph.addresses:
+        access = project.graph.steps[address.asset].labels
+        if access and access.scope == "source" and (truth := project.freshness.truth(address)) and not truth.available:
+            raise BadInput(
+                f"worlds.{address.partition.world}.source: {address.asset} needs the rewards of source tasks, "
+                f"and the world '{truth.world}' has no ground truth"
+            )
 
 
 def _check_one_regime(project: Project, world: str) -> None:
@@ -60,20 +71,31 @@ def _check_retry_arm(project: Project, name: str, arm: RetryArm) -> None:
 
 
 def check_models(project: Project, addresses: list[Address]) -> None:
-    """Refuse an agent or a model that these partitions may call and that cannot answer."""
+    """Refuse a world, an agent or a model that these partitions may call and that cannot answer."""
     experiment, resources = project.experiment, project.resources
-    for name in {address.partition.world for address in addresses}:
-        if name and (agent := experiment.worlds[name].agent):
+    work = [address for address in addresses if not project.graph.steps[address.asset].table]
+    places = [project.freshness.place(address) for address in work if address.partition.world]
+    for name in sorted({each.world_name for place in places for each in (place, place.source)}):
+        resources.worlds.world(name).materials()  # Some faults in a world's files show only now.
+        if agent := experiment.worlds[name].agent:
             load_agent(agent, experiment.folder)
+    if not experiment.model_for("scorer").name:  # Few worlds score with a model, so an experiment may name none.
+        _check_needs_no_scorer(project, work)
     for key, world in dict.fromkeys((address.asset, address.partition.world) for address in addresses):
         step = project.graph.steps[key]
         replayed = world is not None and isinstance(resources.worlds.world(world), ReplayWorld)
         for role in step.roles:
             model = experiment.model_for(role, step.arm)
-            # Few worlds score with a model, so an experiment may name none for that.
             if (replayed and role in ATTEMPT_ROLES) or (role == "scorer" and not model.name):
                 continue
             if model.name == SIMULATED and world and experiment.worlds[world].kind != "helpdesk":
                 raise BadInput(f"model: `{SIMULATED}` plays only the helpdesk world, so it cannot run '{world}'")
             if model.name not in resources.model.local:
                 check_model(model, experiment.budget_usd)
+
+
+def _check_needs_no_scorer(project: Project, addresses: list[Address]) -> None:
+    for scoped in filter(None, map(project.freshness.truth, addresses)):
+        truth = project.resources.ground_truth.of(scoped.world)
+        if truth and scoped.source == "ground_truth" and any(map(truth.needs_scorer, scoped.tasks)):
+            raise BadInput(f"roles.scorer.name: this key is required, since a model scores tasks of '{scoped.world}'")

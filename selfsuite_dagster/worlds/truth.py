@@ -21,6 +21,10 @@ class Truth(ABC):
         A program's episode arrives as an attempt with no messages and its `end_state`.
         """
 
+    def needs_scorer(self, task: str) -> bool:
+        """Whether `reward` may call the model."""
+        return False
+
     def hidden_texts(self, task: str) -> Sequence[str]:
         """Strings of the truth that nothing in the ordinary run of a task would say, for the audit to look for."""
         return ()

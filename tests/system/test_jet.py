@@ -20,6 +20,7 @@ from tests.support.endpoint import HANG, ScriptedEndpoint, schema_name
 from tests.support.evolution import needs_confinement, text_of
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
 from tests.support.shared import REPOSITORY, shared
+from tests.support.shop import any_project, copy_examples
 
 pytest.importorskip("gym_pusht")
 
@@ -156,6 +157,18 @@ def test_what_cannot_work_is_refused_before_any_call(tmp_path, monkeypatch, keys
     with ScriptedEndpoint(script) as endpoint:
         result = selfsuite("run", pusht_experiment(tmp_path, endpoint, **keys))
     assert (result.exit_code, endpoint.requests) == (2, []) and message in result.output
+
+
+@pytest.mark.parametrize("keys", [{"arms": ["selfsuite_evolved"]}, {"arms": [], "judges": {"worlds": ["library"]}}])
+def test_a_source_without_ground_truth_is_refused_before_any_call(tmp_path, keys):
+    folder = copy_examples(tmp_path) / "python_tools"
+    library = read_yaml(folder / "experiment.yaml")["worlds"]["library"]
+    del library["truth"]
+    library |= {"tasks_per_repeat": 1, "source": {"train": 1, "validation": 1, "holdout": 1}}
+    with ScriptedEndpoint(any_project) as endpoint:
+        model = {"name": "scripted", "base_url": endpoint.base_url}
+        result = selfsuite("run", write_experiment(folder, model=model, worlds={"library": library}, **keys))
+    assert (result.exit_code, endpoint.requests) == (2, []) and "'library' has no ground truth" in result.output
 
 
 def test_a_judge_evolves_on_recorded_episodes_with_no_agent(tmp_path):

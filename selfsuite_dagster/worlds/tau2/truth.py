@@ -56,6 +56,9 @@ class Tau2Truth(Truth):
         statements = self.statements(attempt.task)
         return float(not statements or await _all_hold(statements, attempt, model))
 
+    def needs_scorer(self, task: str) -> bool:
+        return bool(self.statements(task))
+
     def passes_checks(self, attempt: Attempt) -> bool:
         """The parts of the reward that need no model."""
         criteria, calls = self._criteria(attempt.task), list(_calls(attempt))
