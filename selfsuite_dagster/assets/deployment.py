@@ -1,6 +1,5 @@
 """A retry arm's deployment: the one loop, given only what that arm uses."""
 
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -31,24 +30,23 @@ def deployment(experiment: Experiment, name: str) -> Step[Deployment]:
     is_oracle = arm.signal == "oracle"
 
     async def body(inputs: Inputs) -> Deployment:
-        async with jet.evolved_gate(inputs, uses["judge"]) if "judge" in uses else nullcontext() as evolved:
-            given = {part: inputs.read(step) for part, step in uses.items()}
-            suite, matched = given.get("suite"), given.get("rate_of")
-            setup = Setup(
-                arm=arm,
-                materials=inputs.read(materials),
-                attempter=attempter(inputs),
-                model=inputs.model,
-                suite=suite.suite if isinstance(suite, Calibration) else suite,
-                lessons=given.get("lessons"),
-                playbook=given.get("playbook"),
-                oracle=partial(_succeeded, inputs) if is_oracle else None,
-                evolved=evolved,
-                retry_share=_share_retried(matched) if matched else None,
-                replayed=isinstance(inputs.world, ReplayWorld),
-                tasks_at_once=tasks_at_once(inputs),
-            )
-            return await deploy(setup, inputs.read(plan).tasks)
+        given = {part: inputs.read(step) for part, step in uses.items()}
+        suite, matched = given.get("suite"), given.get("rate_of")
+        setup = Setup(
+            arm=arm,
+            materials=inputs.read(materials),
+            attempter=attempter(inputs),
+            model=inputs.model,
+            suite=suite.suite if isinstance(suite, Calibration) else suite,
+            lessons=given.get("lessons"),
+            playbook=given.get("playbook"),
+            oracle=partial(_succeeded, inputs) if is_oracle else None,
+            evolved=jet.evolved_gate(inputs, uses["judge"]) if "judge" in uses else None,
+            retry_share=_share_retried(matched) if matched else None,
+            replayed=isinstance(inputs.world, ReplayWorld),
+            tasks_at_once=tasks_at_once(inputs),
+        )
+        return await deploy(setup, inputs.read(plan).tasks)
 
     method = arm.model_dump(exclude={*Arm.model_fields, "pinned_suite"})
     return Step(

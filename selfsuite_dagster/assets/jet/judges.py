@@ -1,7 +1,6 @@
 """The judges that need source labels, and how an arm gets a judge by its name."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -94,12 +93,9 @@ def unseeded(arm: Arm) -> Arm:
     return arm.model_copy(update={"seed": None})
 
 
-@asynccontextmanager
-async def evolved_gate(
-    inputs: Inputs, step: Step[EvolvedJudge]
-) -> AsyncIterator[Callable[[Attempt], Awaitable[Verdict]]]:
+def evolved_gate(inputs: Inputs, step: Step[EvolvedJudge]) -> Callable[[Attempt], Awaitable[Verdict]]:
     judge = grown_from_seed(inputs.read(step).judge)
-    yield lambda attempt: verdict_on(attempt, judge, inputs.model)
+    return lambda attempt: verdict_on(attempt, judge, inputs.model)
 
 
 @dataclass(frozen=True)
