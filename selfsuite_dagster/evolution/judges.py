@@ -20,6 +20,7 @@ from selfsuite_dagster.worlds.programs import Episode, InvalidAction, ProgramWor
 from selfsuite_dagster.worlds.protocol import World
 
 _ASK = Template(__file__, "judge.ask")
+CRASHED = "the judge crashed"
 # To the sandbox, judging is an episode of one step. This is appended to the judge's code.
 _DRIVER = """
 
@@ -112,7 +113,7 @@ class _Reading(Episode):
 
 def _crash(case: Case, failure: ProgramFailed) -> Judgement:
     reason = str(failure)[:1000]
-    return Judgement(score=0, passed=False, failure="the judge crashed", reason=reason, repair="", crashed=True)
+    return Judgement(score=0, passed=False, failure=CRASHED, reason=reason, repair="", crashed=True)
 
 
 def seed_judge(model_call: bool = True) -> Judge:

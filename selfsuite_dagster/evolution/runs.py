@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from selfsuite_dagster.evolution.abridging import shown, spread
-from selfsuite_dagster.evolution.judges import Case, Judge
+from selfsuite_dagster.evolution.judges import CRASHED, Case, Judge
 from selfsuite_dagster.evolution.sandbox.play import Player, asking, in_batches, play, sparing_the_rest
 from selfsuite_dagster.evolution.sandbox.process import Program, ProgramFailed
+from selfsuite_dagster.llm.errors import UnusableReply
 from selfsuite_dagster.llm.model import Model
 from selfsuite_dagster.llm.prompts import Template
 from selfsuite_dagster.records.base import Record, digest, seeded
 from selfsuite_dagster.records.candidate import Judgement, Outcome, Trajectory
-from selfsuite_dagster.records.errors import SelfsuiteError
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.programs import ProgramWorld
@@ -71,7 +71,9 @@ class Runner:
             except ProgramFailed as failure:
                 return Run(error=str(failure))
             if needs_verdict and (first := seen[0].judgement) and all(each.outcome.judge_crashed for each in seen):
-                raise SelfsuiteError(f"the judge failed on every episode, so it can guide no search: {first.reason!r}")
+                problem = f"the judge failed on every episode, so it can guide no search: {first.reason!r}"
+                calls = model.client.journal.calls(() if first.failure == CRASHED else model.calls)
+                raise UnusableReply(problem, [call.key for call in calls if call.role == "judge"])
             return _summarised(code, seen)
 
         asked = self.asks_allowed and [self.asks_allowed, asking("agent", model)]

@@ -107,11 +107,13 @@ async def test_a_judge_that_cannot_judge_stops_the_search_before_any_proposal(ju
     assert not script.prompts
 
 
-async def test_the_search_goes_ahead_once_the_judges_endpoint_is_mended():
-    script = Rewrites(aiming(1), others=lambda request: OVERFLOW)
+@pytest.mark.parametrize("reply", [OVERFLOW, "I cannot say."])
+async def test_the_search_goes_ahead_once_the_judges_endpoint_is_mended(reply):
+    script = Rewrites(aiming(1), others=lambda request: reply)
     model = scripted_model(script)
-    with pytest.raises(SelfsuiteError, match="every episode"):
+    with pytest.raises(SelfsuiteError, match="every episode") as failure:
         await campaign(script, signal=rubric_judge(WORLD), model=model)
+    await model.client.forget(failure.value)
     script.others = lambda request: '{"score": 0.5}'
     assert (await campaign(script, signal=rubric_judge(WORLD), model=model)).selected.score == 0.5
 
