@@ -27,6 +27,8 @@ def validated(model: type[M], data: object, place: str = "", other_keys: Iterabl
     except ValidationError as error:
         problems: dict[str, list[str]] = {}
         for details in error.errors():
+            if details["type"] == "too_short" and len(details["input"]) >= details["ctx"]["min_length"]:
+                continue  # Too short only because an item is wrong, which has an error of its own.
             where = ".".join(filter(None, [place, *_written_path(details, data)]))
             problems.setdefault(where, []).append(_explain(details, model, other_keys))
         lines = [f"{where or 'top level'}: {'; or '.join(dict.fromkeys(texts))}" for where, texts in problems.items()]

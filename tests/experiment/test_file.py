@@ -75,6 +75,7 @@ def endpoint():
         ({"arms": {"retry_random": {"rate_of": "retry_random"}}}, "whose gate is `suite` or `evolved`"),
         ({"arms": ["coevolution"]}, "arms.coevolution: `revise_every: 20` cannot fire"),
         ({"worlds": {"desk": {**DESK, "agent": "nowhere:agent"}}}, "nowhere"),
+        ({"arms": {"plain": {"worlds": [5]}}}, "arms.plain.worlds.0: should be a valid string"),
         ({"arms": ["jet"]}, "arms.jet: no world fits it"),
         ({"arms": {"selfsuite": {"suite": "calibrated"}}}, "declares the regime `label-free`"),
         ({"worlds": {"desk": {"kind": "tau"}}}, "worlds.desk.kind: 'tau' is not valid. Did you mean 'tau2'?"),

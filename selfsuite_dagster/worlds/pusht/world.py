@@ -1,6 +1,7 @@
 """PushT with JET's shift: source tasks start near the goal without damping, target tasks anywhere and with it."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.records.base import Record, digest
+from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Materials, Task
 from selfsuite_dagster.worlds.programs import Episode, ProgramKit, ProgramWorld, read_kit, require_extra
@@ -36,6 +38,12 @@ class PushT(ProgramWorld):
         ]
 
     def materials(self) -> Materials:
+        try:
+            import_module("cv2")  # A run asks for the materials before it pays for any call.
+        except ImportError as error:
+            raise BadInput(
+                f"gym-pusht needs OpenCV's system libraries, such as libgl1 and libglib2.0-0: {error}"
+            ) from None
         summary = "A round pusher moves a T-shaped block on a table, so that it ends up covering a T-shaped goal."
         return Materials(summary=summary, policy="", has_read_back=False, version=f"gym-pusht {version('gym-pusht')}")
 
