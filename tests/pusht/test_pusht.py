@@ -146,13 +146,12 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_missing_system_libraries_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
     with pytest.raises(BadInput, match="libgl1"):
-        PushT(1, 1).materials()
+        WORLD.materials()
 
 
 def test_listing_tasks_loads_no_physics_and_an_episode_prints_nothing():
     code = """
 import sys
-from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.worlds.pusht.world import PushT
 world = PushT(1, 1)
 world.fingerprint, world.kit()
