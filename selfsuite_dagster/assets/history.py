@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from selfsuite_dagster.analysis.costs import ArmCalls, models_of, tally
+from selfsuite_dagster.analysis.notices import REHEARSAL
 from selfsuite_dagster.assets.boundary import label_sources
 from selfsuite_dagster.assets.graph import Graph
 from selfsuite_dagster.assets.step import Markdown
@@ -30,7 +31,7 @@ def metadata(address: Address, receipt: Receipt, graph: Graph, resources: Resour
     step, store = graph.steps[address.asset], resources.store
     shown = dict(step.show(store.load(receipt.content, step.output)))
     if graph.experiment.simulated:
-        shown["notice"] = "Made with the simulated model: a rehearsal, and no evidence for any method."
+        shown["notice"] = REHEARSAL
     for name, rows in list(shown.items()):
         if isinstance(rows, list) and len(rows) > MOST_ROWS:
             shown[f"{name}: rows not shown"] = len(rows) - MOST_ROWS

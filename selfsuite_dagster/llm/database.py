@@ -49,10 +49,15 @@ totals = sa.Table(
 
 def open_sqlite(folder: Path, durable: bool) -> sa.Engine:
     """A durable commit waits for the disk. Any other outlives a kill, but perhaps not a power cut."""
-    synchronous = f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
+    # Keys are hashes, so each batch touches pages all over a large journal: cache 64 MB, and checkpoint less often.
+    pragmas = f"""
+        PRAGMA synchronous = {"FULL" if durable else "NORMAL"};
+        PRAGMA cache_size = -64000;
+        PRAGMA wal_autocheckpoint = 16000;
+    """
     folder.mkdir(parents=True, exist_ok=True)
     engine = _engine(sa.URL.create("sqlite", database=str(folder / SQLITE_FILE)), connect_args={"timeout": 120})
-    sa.event.listen(engine, "connect", lambda connection, _: connection.execute(synchronous))
+    sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
     with FileLock(folder / f"{SQLITE_FILE}.lock"), transaction(engine) as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         _prepare(connection)

@@ -142,6 +142,7 @@ def test_the_sql_views_agree_with_each_other(finished):
     )
     assert rows[0]["by_hand"] == pytest.approx(rows[0]["mean"])
     assert rows[0]["calls"] >= 5
+    assert "no evidence" in selfsuite("sql", finished, "from comparisons").stderr
     wrong = selfsuite("sql", finished, "select * from outcome")
     assert (wrong.exit_code, "The views are outcomes" in wrong.stderr) == (2, True)
 
