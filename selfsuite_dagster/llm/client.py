@@ -39,7 +39,6 @@ class Client:
         local: Mapping[str, LocalModel] = {},
     ) -> None:
         self.journal = journal
-        self.paid_calls = 0
         self._budget_usd = budget_usd
         self._local = local
         self._throttle = Throttle(concurrency)
@@ -117,7 +116,6 @@ class Client:
         origin = request.key, request.role, settings.name, url, dict(request.sample)
         call = Call(*origin, *answer.usage, cost, answer.settings, answer.notices)
         stored = await self.journal.record(call, request.parts, answer.reply.model_dump_json(exclude_defaults=True))
-        self.paid_calls += 1
         for notice in {f"The model '{settings.name}' {notice}." for notice in answer.notices} - self._warned:
             self._warned.add(notice)
             _log.warning(notice)
