@@ -5,7 +5,6 @@ from itertools import chain
 
 from selfsuite_dagster.analysis.audit_scan import Leak, LeakScan
 from selfsuite_dagster.assets.boundary import (
-    deployment_key,
     lineage_violations,
     overlap_violations,
     paths,
@@ -13,6 +12,7 @@ from selfsuite_dagster.assets.boundary import (
 )
 from selfsuite_dagster.assets.freshness import Freshness
 from selfsuite_dagster.assets.graph import Graph
+from selfsuite_dagster.assets.keys import deployment_key, scores_key
 from selfsuite_dagster.assets.logs import Logs
 from selfsuite_dagster.assets.step import Inputs, Metadata, Place, Step
 from selfsuite_dagster.experiment.experiment import Experiment
@@ -44,7 +44,7 @@ def boundary_audit(work: Graph) -> Step[Audit]:
         grain="experiment",
         output=Audit,
         body=body,
-        parents=tuple(work.steps[key] for name in experiment.arms for key in (deployment_key(name), f"scores/{name}")),
+        parents=tuple(work.steps[key] for name in experiment.arms for key in (deployment_key(name), scores_key(name))),
         settings=settings,
         code=(
             "analysis/audit_scan.py",

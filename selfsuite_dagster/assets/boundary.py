@@ -5,15 +5,12 @@ from typing import cast
 
 from selfsuite_dagster.assets.freshness import Freshness, Receipts
 from selfsuite_dagster.assets.graph import Graph
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.step import Place
 from selfsuite_dagster.records.audit import Violation
 from selfsuite_dagster.records.labels import Regime, scopes_of
 from selfsuite_dagster.resources.bundle import Resources
 from selfsuite_dagster.storage.receipt import Address, Receipt
-
-
-def deployment_key(arm: str) -> str:
-    return f"deployment/{arm}"
 
 
 def label_sources(key: str, graph: Graph, resources: Resources) -> list[str]:

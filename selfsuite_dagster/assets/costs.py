@@ -35,7 +35,7 @@ def costs(
         body=body,
         parents=(*deployments.values(), *scores.values()),
         settings=settings,
-        code=("analysis/costs.py", "llm/prices.py"),
+        code=("analysis/costs.py", "llm/prices.py", "records/scores.py"),
         table=True,
         reads_logs=True,
         show=_show,
@@ -46,7 +46,7 @@ def _arm_calls(inputs: Inputs, scores: Step[Scores]) -> ArmCalls:
     keys: dict[str, set[str]] = {}
     for address, log in inputs.logs.of_lineage(scores.key).items():
         keys.setdefault(str(address.partition.world), set()).update(log.calls)
-    outcomes = [task.attempts[task.kept].success for each in inputs.read_all(scores).values() for task in each.tasks]
+    outcomes = [task.submitted.success for each in inputs.read_all(scores).values() for task in each.tasks]
     known = not inputs.unfinished(scores) and None not in outcomes
     return ArmCalls(keys, outcomes.count(True) if known else None)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from selfsuite_dagster.assets import jet
 from selfsuite_dagster.assets.attempts import agent_settings, attempter, tasks_at_once
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.onboarding import calibrated_suite, warm_lessons, warm_playbook
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Metadata, Step
 from selfsuite_dagster.assets.suites import authored_suite, onboarding_suite, pinned_suite
@@ -50,7 +51,7 @@ def deployment(experiment: Experiment, name: str) -> Step[Deployment]:
 
     method = arm.model_dump(exclude={*Arm.model_fields, "pinned_suite"})
     return Step(
-        key=f"deployment/{name}",
+        key=deployment_key(name),
         group="deploy",
         description=_describe(arm),
         grain="repeat",

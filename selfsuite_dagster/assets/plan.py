@@ -6,7 +6,7 @@ from collections import defaultdict
 from selfsuite_dagster.analysis.design import design_of
 from selfsuite_dagster.analysis.forecast import History, Need, alone, in_all
 from selfsuite_dagster.analysis.power import detectable
-from selfsuite_dagster.assets.boundary import deployment_key
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.workload import Workload
 from selfsuite_dagster.records.costs import AssetPlan, Detectable, Plan

@@ -4,7 +4,8 @@ from selfsuite_dagster.agents.attempter import writes_for_real
 from selfsuite_dagster.agents.own import load_agent
 from selfsuite_dagster.assets import jet
 from selfsuite_dagster.assets.attempts import ATTEMPT_ROLES
-from selfsuite_dagster.assets.boundary import deployment_key, lineage_violations, overlap_violations
+from selfsuite_dagster.assets.boundary import lineage_violations, overlap_violations
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.deploy.needs import check_window
 from selfsuite_dagster.experiment.model import SIMULATED

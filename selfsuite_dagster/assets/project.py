@@ -8,6 +8,7 @@ from typing import Any
 from selfsuite_dagster.assets.build import build_graph
 from selfsuite_dagster.assets.freshness import Freshness, Status
 from selfsuite_dagster.assets.graph import Graph
+from selfsuite_dagster.assets.keys import scores_key
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.file import load_experiment
 from selfsuite_dagster.experiment.validation import suggestion
@@ -62,7 +63,7 @@ class Project:
         for kind, chosen in (("arm", arms), ("world", worlds), ("repeat", repeats)):
             if unknown := [name for name in chosen if name not in known[kind]]:
                 raise BadInput(f"there is no {kind} '{unknown[0]}'. {suggestion(unknown[0], map(str, known[kind]))}")
-        ends = [f"scores/{arm}" for arm in arms] or graph.ends()
+        ends = [scores_key(arm) for arm in arms] or graph.ends()
         chosen_ends = [
             address
             for key in ends

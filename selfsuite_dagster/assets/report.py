@@ -6,6 +6,7 @@ from typing import Any
 from selfsuite_dagster.analysis.report.blobs import Blobs, asset_blobs, index_blob, run_blobs
 from selfsuite_dagster.analysis.report.settings import shown_settings
 from selfsuite_dagster.assets.analysis import PRESENTING
+from selfsuite_dagster.assets.keys import deployment_key, scores_key
 from selfsuite_dagster.assets.step import Inputs, Step
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.records.candidate import Campaign
@@ -23,7 +24,7 @@ _PAGE = tuple(f"analysis/report/{name}" for name in ("page.html", "style.css", "
 
 
 def report(experiment: Experiment, steps: Steps) -> Step[Report]:
-    per_arm = [steps[f"{kind}/{arm}"] for arm in experiment.arms for kind in ("deployment", "scores")]
+    per_arm = [steps[key] for arm in experiment.arms for key in (deployment_key(arm), scores_key(arm))]
     tables = [steps[key] for key in ("paired_differences", "summary", "costs", "boundary_audit")]
 
     async def body(inputs: Inputs) -> Report:
@@ -58,8 +59,8 @@ def _of_worlds(steps: Steps, outputs: tuple[type, ...]) -> list[Step[Any]]:
 def _details(inputs: Inputs, steps: Steps) -> Blobs:
     blobs: Blobs = {}
     for arm in inputs.experiment.arms:
-        scores = inputs.read_all(steps[f"scores/{arm}"])
-        for partition, deployed in inputs.read_all(steps[f"deployment/{arm}"]).items():
+        scores = inputs.read_all(steps[scores_key(arm)])
+        for partition, deployed in inputs.read_all(steps[deployment_key(arm)]).items():
             blobs |= run_blobs(arm, partition, deployed, scores.get(partition))
     for step in _of_worlds(steps, _BROWSED):
         blobs |= asset_blobs(step.key, inputs.read_all(step).items())

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from selfsuite_dagster.assets.deployment import SCORED_LABELS
+from selfsuite_dagster.assets.keys import scores_key
 from selfsuite_dagster.assets.step import Inputs, Metadata, Step
 from selfsuite_dagster.llm.together import together
 from selfsuite_dagster.records.deployment import Deployment, JudgedAttempt, TaskRun
@@ -14,7 +15,7 @@ def scores(name: str, deployment: Step[Deployment]) -> Step[Scores]:
         return Scores(tasks=tuple(await together(_score_task(run, inputs) for run in inputs.read(deployment).runs)))
 
     return Step(
-        key=f"scores/{name}",
+        key=scores_key(name),
         group="scoring",
         description="The true reward of every attempt, computed offline. No deployment reads it.",
         grain="repeat",
@@ -49,7 +50,7 @@ async def _score_attempt(judged: JudgedAttempt, inputs: Inputs) -> AttemptScore:
 
 
 def _show(scores: Scores) -> Metadata:
-    kept = {task.task: task.attempts[task.kept] for task in scores.tasks}
+    kept = {task.task: task.submitted for task in scores.tasks}
     successes = [attempt.success for attempt in kept.values() if attempt.success is not None]
     return {
         "success": fmean(successes) if successes else "unknown: this world has no ground truth",

@@ -9,9 +9,11 @@ from typing import Any, get_args
 import duckdb
 import polars as pl
 
-from selfsuite_dagster.assets.boundary import deployment_key, stored_regime
+from selfsuite_dagster.assets.boundary import stored_regime
+from selfsuite_dagster.assets.keys import deployment_key, scores_key
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.records.analysis import Comparison
+from selfsuite_dagster.records.base import repeated
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.scores import TaskScore
 from selfsuite_dagster.storage.receipt import Address
@@ -31,7 +33,7 @@ def run_query(project: Project, query: str) -> list[dict[str, Any]]:
         except duckdb.Error as error:
             advice = f"\nThe views are {', '.join(VIEWS)}." if isinstance(error, duckdb.CatalogException) else ""
             raise BadInput(f"{error}{advice}") from None
-    if doubled := [column for column in columns if columns.count(column) > 1]:
+    if doubled := repeated(columns):
         raise BadInput(f"two columns of the result are named '{doubled[0]}'. Rename one with AS")
     return [dict(zip(columns, map(_plain, row), strict=True)) for row in rows]
 
@@ -42,8 +44,8 @@ def _plain(value: Any) -> Any:
 
 def _scored_tasks(project: Project) -> Iterator[tuple[dict[str, Any], TaskScore]]:
     for arm in project.experiment.arms:
-        for partition in project.graph.partitions[f"scores/{arm}"]:
-            scores = project.current(f"scores/{arm}", partition)
+        for partition in project.graph.partitions[scores_key(arm)]:
+            scores = project.current(scores_key(arm), partition)
             deployed = project.resources.store.current(Address(deployment_key(arm), partition))
             regime = deployed and stored_regime(deployed)
             for task in scores.tasks if scores else ():
@@ -51,7 +53,7 @@ def _scored_tasks(project: Project) -> Iterator[tuple[dict[str, Any], TaskScore]
 
 
 def _outcomes(project: Project) -> pl.DataFrame:
-    rows = [{**row, **vars(task.attempts[task.kept])} for row, task in _scored_tasks(project)]
+    rows = [{**row, **vars(task.submitted)} for row, task in _scored_tasks(project)]
     return pl.DataFrame(rows, schema={**_TASK, **_SCORE, "regime": str})
 
 

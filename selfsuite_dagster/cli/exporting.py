@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.world import world_materials
 from selfsuite_dagster.deploy.needs import roles_of
@@ -29,7 +30,7 @@ def export(
     arm_name = _chosen("arm", arm_name, [name for name, arm in arms.items() if arm.uses_suite or arm.memory != "none"])
     world = _chosen("world", world, experiment.worlds_of(arms[arm_name]))
     _chosen("repeat", str(repeat), [str(number) for number in range(experiment.repeats)])
-    address = Address(f"deployment/{arm_name}", Partition(world, repeat))
+    address = Address(deployment_key(arm_name), Partition(world, repeat))
     _check_exportable(project, address)
     if folder.exists() and any(folder.iterdir()):
         raise BadInput(f"{folder} is not empty, and may hold edits or what an agent has learnt. Choose another folder.")
@@ -65,7 +66,7 @@ def _check_exportable(project: Project, address: Address) -> None:
     if status.state != "fresh":
         raise BadInput(f"{address.asset} is {status.state} ({status.reason}). Use `selfsuite run` first.")
     audit: Audit | None = project.current("boundary_audit")
-    if audit and any(address.asset == f"deployment/{violation.arm}" for violation in audit.violations):
+    if audit and any(address.asset == deployment_key(violation.arm) for violation in audit.violations):
         raise BadInput(
             f"{address.asset} broke the ground-truth boundary, so its regime is untrue. See `selfsuite audit`"
         )

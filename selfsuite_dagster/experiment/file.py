@@ -11,6 +11,7 @@ from selfsuite_dagster.experiment.retry_arm import RETRY_PRESETS, RetryArm
 from selfsuite_dagster.experiment.search_arm import SEARCH_PRESETS, SearchArm
 from selfsuite_dagster.experiment.validation import suggestion, validated
 from selfsuite_dagster.experiment.world import PROGRAM_KINDS
+from selfsuite_dagster.records.base import repeated
 from selfsuite_dagster.records.errors import BadInput
 
 PRESETS: dict[str, RetryArm | SearchArm] = {**RETRY_PRESETS, **SEARCH_PRESETS}
@@ -55,7 +56,7 @@ def _named_arms(written: Any) -> dict[str, Any]:
         return written
     if not isinstance(written, list) or not all(isinstance(name, str) for name in written):
         raise BadInput("arms: expected a list of presets, or names with their settings")
-    if doubled := [name for name in written if written.count(name) > 1]:
+    if doubled := repeated(written):
         raise BadInput(f"arms: '{doubled[0]}' is listed twice")
     return dict.fromkeys(written)
 

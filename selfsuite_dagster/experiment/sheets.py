@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from selfsuite_dagster.records.base import repeated
 from selfsuite_dagster.records.errors import BadInput
 
 MAX_BYTES = 200_000_000
@@ -125,7 +126,7 @@ def _header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, int, li
     delimiter, line, names = min(candidates, key=lambda found: (len(set(columns) - set(found[2])), found[1]))
     if missing := [column for column in columns if column not in names]:
         raise BadInput(f"{path}, line {line}: no column '{missing[0]}'. The header needs {', '.join(columns)}.")
-    if doubled := [name for name in names if name and names.count(name) > 1]:
+    if doubled := repeated(filter(None, names)):
         raise BadInput(f"{path}, line {line}: two columns are named '{doubled[0]}'.")
     return delimiter, line, names
 

@@ -1,12 +1,12 @@
 """Which task is used for what. Adding a repeat or an arm moves no task."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from itertools import cycle, islice
 
 from selfsuite_dagster.experiment.experiment import Experiment
 from selfsuite_dagster.experiment.world import WorldSettings
-from selfsuite_dagster.records.base import digest_bytes
+from selfsuite_dagster.records.base import digest_bytes, repeated
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.task import Task, TaskSplit
 
@@ -15,7 +15,7 @@ SOURCE_PARTS = ("train", "validation", "holdout", "check")
 
 def split_tasks(experiment: Experiment, world: str, catalogue: Sequence[Task]) -> TaskSplit:
     """Onboarding and scored tasks come from the front of one shuffle, and the optional parts from its end."""
-    if doubled := [id for id, count in Counter(task.id for task in catalogue).items() if count > 1]:
+    if doubled := repeated(task.id for task in catalogue):
         raise BadInput(f"worlds.{world}: the task id '{doubled[0]}' is used twice")
     settings = experiment.worlds[world]
     shuffled = _shuffled(catalogue, f"{experiment.seed}/{world}")

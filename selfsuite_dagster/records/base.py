@@ -1,7 +1,9 @@
-"""The base of every stored type, and the one way to hash or seed from a value."""
+"""The base of every stored type, and the one way to hash, seed from or tell apart values."""
 
 import hashlib
 import random
+from collections import Counter
+from collections.abc import Iterable
 
 import orjson
 from pydantic import BaseModel, ConfigDict
@@ -27,3 +29,8 @@ def digest_bytes(data: bytes) -> str:
 def seeded(*values: object) -> random.Random:
     """A generator that depends on these values alone."""
     return random.Random(digest(*values))
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once, in order."""
+    return [name for name, count in Counter(names).items() if count > 1]

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from selfsuite_dagster.records.base import Record
+from selfsuite_dagster.records.base import Record, repeated
 
 Aggregation = Literal["min", "mean", "weighted"]
 
@@ -41,8 +41,7 @@ class Suite(Record):
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         for kind, parts in (("judges", self.judges), ("families", self.families)):
-            names = [part.name for part in parts]
-            if doubled := [name for name in names if names.count(name) > 1]:
+            if doubled := repeated(part.name for part in parts):
                 raise ValueError(f"two {kind} are named {doubled[0]!r}")
         return self
 

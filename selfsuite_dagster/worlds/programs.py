@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.task import Task
 from selfsuite_dagster.worlds.protocol import World
 
@@ -59,8 +57,3 @@ def read_kit(folder: Path) -> ProgramKit:
     """A kit kept as one file for each of its fields."""
     files = [*folder.glob("*.md"), *folder.glob("[!_]*.py")]
     return ProgramKit(**{file.stem: file.read_text(encoding="utf-8") for file in files})
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise BadInput(f"A {extra} world needs the extra of that name: pip install 'selfsuite-dagster[{extra}]'")

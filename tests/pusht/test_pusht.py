@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.records.candidate import Judgement, Outcome
 from selfsuite_dagster.records.errors import BadInput
-from selfsuite_dagster.worlds import programs
+from selfsuite_dagster.worlds import extras
 from selfsuite_dagster.worlds.programs import InvalidAction
 from selfsuite_dagster.worlds.pusht import truth
 from selfsuite_dagster.worlds.pusht.episode import GOAL, source_scene
@@ -138,7 +138,7 @@ def test_the_step_limit_is_a_setting_and_part_of_the_fingerprint():
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(programs, "find_spec", lambda module: None)
+    monkeypatch.setattr(extras, "find_spec", lambda module: None)
     with pytest.raises(BadInput, match=r"selfsuite-dagster\[pusht\]"):
         pusht()
 

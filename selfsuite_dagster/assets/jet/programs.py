@@ -5,6 +5,7 @@ from functools import partial
 
 from selfsuite_dagster.assets.jet.display import show_campaign
 from selfsuite_dagster.assets.jet.judges import JUDGING_CODE, NamedJudge
+from selfsuite_dagster.assets.keys import deployment_key
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Place, Step
 from selfsuite_dagster.assets.variants import variant_key
 from selfsuite_dagster.assets.world import task_plan, tasks_digest, world_materials
@@ -78,7 +79,7 @@ def campaign(experiment: Experiment, name: str, arm: SearchArm) -> Step[Campaign
         }
 
     return Step(
-        key=f"deployment/{name}",
+        key=deployment_key(name),
         group="deploy",
         description=f"One campaign of {arm.rounds} rounds from a {arm.start} start "
         f"(proposer: `{arm.proposer}`, judge: `{arm.judge}`).",

@@ -8,6 +8,7 @@ from statistics import fmean
 from selfsuite_dagster.assets.jet.display import show_scores
 from selfsuite_dagster.assets.jet.judges import JUDGING_CODE, NamedJudge
 from selfsuite_dagster.assets.jet.programs import campaign, runner_for, world_settings
+from selfsuite_dagster.assets.keys import scores_key
 from selfsuite_dagster.assets.step import Inputs, LabelAccess, Place, Step
 from selfsuite_dagster.assets.world import tasks_digest
 from selfsuite_dagster.evolution.fidelity import fidelity
@@ -38,7 +39,7 @@ def search_steps(experiment: Experiment, name: str, arm: SearchArm) -> tuple[Ste
 
     acting: tuple[Role, ...] = ("agent",) if arm.asks_allowed else ()
     return deployment, Step(
-        key=f"scores/{name}",
+        key=scores_key(name),
         group="scoring",
         description="The true reward of every candidate, and the held-out reward. No search reads it.",
         grain="repeat",

@@ -1,7 +1,6 @@
 """A world whose tools are an MCP server's. Each attempt gets a server of its own."""
 
 import asyncio
-import importlib.util
 import os
 import shlex
 import shutil
@@ -21,6 +20,7 @@ from selfsuite_dagster.records.base import digest
 from selfsuite_dagster.records.errors import BadInput, SelfsuiteError
 from selfsuite_dagster.records.sources import code_digest, files_digest
 from selfsuite_dagster.records.task import Materials, Task, Tool
+from selfsuite_dagster.worlds.extras import require_extra
 from selfsuite_dagster.worlds.loading import script_digest
 from selfsuite_dagster.worlds.own.worker import run_to_end
 from selfsuite_dagster.worlds.own.world import OwnOptions, OwnWorld
@@ -45,8 +45,7 @@ class Options(OwnOptions):
 
 
 def load(options: Options, settings: WorldSettings, folder: Path) -> World:
-    if importlib.util.find_spec("mcp") is None:
-        raise BadInput("this world needs the extra `mcp`: pip install 'selfsuite-dagster[mcp]'")
+    require_extra("mcp", "mcp")
     if unset := [name for name in options.pass_env if name not in os.environ]:
         raise BadInput(f"pass_env: the variable {unset[0]} is not set")
     if missing := [name for name in options.watch if not (folder / name).is_file()]:

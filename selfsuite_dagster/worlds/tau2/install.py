@@ -16,7 +16,7 @@ from typing import Any
 
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.sources import files_digest
-from selfsuite_dagster.worlds.programs import require_extra
+from selfsuite_dagster.worlds.extras import require_extra
 
 _IMPORTING = threading.Lock()
 _STAND_INS = {

@@ -15,7 +15,8 @@ from selfsuite_dagster.records.base import Record, digest
 from selfsuite_dagster.records.errors import BadInput
 from selfsuite_dagster.records.sources import code_digest
 from selfsuite_dagster.records.task import Materials, Task
-from selfsuite_dagster.worlds.programs import Episode, ProgramKit, ProgramWorld, read_kit, require_extra
+from selfsuite_dagster.worlds.extras import require_extra
+from selfsuite_dagster.worlds.programs import Episode, ProgramKit, ProgramWorld, read_kit
 from selfsuite_dagster.worlds.webshop.episode import ShoppingEpisode
 from selfsuite_dagster.worlds.webshop.files import DataFiles, find_files
 from selfsuite_dagster.worlds.webshop.goals import goal_for, sample_combinations
