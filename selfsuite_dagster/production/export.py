@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from selfsuite_dagster.llm.checks import check_model
+from selfsuite_dagster.production.arguments import require_json
 from selfsuite_dagster.production.contents import Contents, Manifest
 from selfsuite_dagster.production.models import connected
 from selfsuite_dagster.production.wrapped import WrappedAgent
@@ -37,6 +39,8 @@ class Export:
     async def ajudge(self, messages: Sequence[Any], *, state: object = None) -> Verdict:
         if self.suite is None:
             raise BadInput(f"{self._contents.folder} holds no suite, since its arm uses none")
+        require_json(to_json, messages=messages)
+        require_json(partial(to_json, fallback=str), state=state)
         manifest = self._manifest
         transcript = read_recording("messages", {"messages": to_jsonable_python(messages)}).transcript
         attempt = as_attempt("", transcript.messages, transcript.ending, manifest.materials)

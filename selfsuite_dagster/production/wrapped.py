@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import orjson
 from pydantic import JsonValue
 
 from selfsuite_dagster.agents.attempter import LiveAttempter
@@ -20,6 +21,7 @@ from selfsuite_dagster.deploy.setup import Setup
 from selfsuite_dagster.deploy.signal import experience_of
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.llm.model import Model
+from selfsuite_dagster.production.arguments import require_json
 from selfsuite_dagster.production.contents import Contents, Manifest
 from selfsuite_dagster.production.live import LiveWorld
 from selfsuite_dagster.production.models import connected
@@ -83,6 +85,8 @@ class WrappedAgent:
     async def asolve(self, task: str, *, id: str | int, setup: JsonValue = None) -> Result:
         if not (isinstance(task, str) and task.strip()) or id in (None, ""):
             raise BadInput("a request needs an id, and one instruction as text. A conversation can only be judged")
+        # A set would hash differently after a restart, and its request could then never resume.
+        require_json(partial(orjson.dumps, option=orjson.OPT_NON_STR_KEYS), task=task, id=str(id), setup=setup)
         request = Task(id=str(id), instruction=task, setup=digest(setup))
         name = digest("request", request.id)
         async with connected(self._manifest, self._journal, self._budget_usd) as model, model.client.journal.lock(name):

@@ -257,6 +257,29 @@ def test_ordinary_mistakes_with_the_api_are_named(exported, endpoint, bank):
         export.wrap(bank[0]).solve(TALK, id="1")
 
 
+@pytest.mark.parametrize("value", [object(), {"a", "b"}, 10**30, "half a pair: \ud83d"])
+def test_a_setup_that_json_cannot_hold_is_named_before_any_call(exported, endpoint, bank, value):
+    with pytest.raises(BadInput, match="`setup` holds something that JSON cannot"):
+        Export(exported()).wrap(bank[0]).solve("Refund order A7.", id="1", setup={"account": value})
+    assert not endpoint.requests
+
+
+def test_any_other_argument_that_json_cannot_hold_is_named_too(exported, endpoint, bank):
+    export, broken = Export(exported()), "half a pair: \ud83d"
+    agent = export.wrap(bank[0])
+    for name, mistake in [
+        ("task", partial(agent.solve, broken, id="1")),
+        ("id", partial(agent.solve, "Refund order A7.", id=broken)),
+        ("messages", partial(export.judge, [*TALK, object()])),
+        ("messages", partial(export.judge, [*TALK, {"role": "user", "content": broken}])),
+        ("state", partial(export.judge, TALK, state=broken)),
+        ("state", partial(export.judge, TALK, state={"photo": b"\xff"})),
+    ]:
+        with pytest.raises(BadInput, match=f"`{name}` holds something that JSON cannot"):
+            mistake()
+    assert not endpoint.requests
+
+
 def test_records_are_judged_as_json(exported, endpoint):
     Export(exported()).judge(TALK, state={"A7": 40})
     assert '{"A7":40}' in str(endpoint.requests)
