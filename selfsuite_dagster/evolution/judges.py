@@ -32,6 +32,7 @@ def act(trajectory, memory):
     flags = {{"passed": bool(result.get("passed")), "crashed": result.get("unreadable") is True}}
     return {{"score": result["score"], **flags, **texts}}
 """
+_EXTRACT_ONLY = _DRIVER.format(assessment="{}", result='{"score": 0}')
 
 
 class Case(NamedTuple):
@@ -52,12 +53,12 @@ class Judge:
     asks: bool = True
 
     @property
-    def _may_ask(self) -> bool:
+    def may_ask(self) -> bool:
         return self.asks and self.frozen.without != "assess"
 
     def identity(self, model: Model) -> str:
         """A hash of all that its judgements depend on."""
-        asked = self._may_ask and asking("judge", model)
+        asked = self.may_ask and asking("judge", model)
         return digest(self.frozen, asked, code_digest("evolution/judges.py"), code_digest("evolution/sandbox"))
 
     async def judge_all(self, cases: Sequence[Case], model: Model, *, strict: bool = False) -> Judgements:
@@ -66,6 +67,8 @@ class Judge:
         async def make(model: Model) -> Judgements:
             judge = self._run if strict else self.judge_batch
             try:
+                if strict and self.may_ask:  # Or the other batches would be paid for while one crashes.
+                    await in_batches(cases, lambda batch: self._play(_EXTRACT_ONLY, batch, model))
                 return Judgements(judgements=tuple(await in_batches(cases, lambda batch: judge(batch, model))))
             except ProgramFailed as failure:
                 return Judgements(error=str(failure))
@@ -81,10 +84,13 @@ class Judge:
             assessment="{}" if self.frozen.without == "assess" else "assess(evidence)",
             result='{"score": 0, **assessment}' if self.frozen.without == "adjust" else "adjust(evidence, assessment)",
         )
+        return [self._calibrated(judgement) for judgement in await self._play(driver, cases, model)]
+
+    async def _play(self, driver: str, cases: Sequence[Case], model: Model) -> list[Judgement]:
         readings = [(case.task, _Reading(case.trajectory)) for case in cases]
-        players = [Player(reading, model.at(task=task), _ASK, int(self._may_ask)) for task, reading in readings]
+        players = [Player(reading, model.at(task=task), _ASK, int(self.may_ask)) for task, reading in readings]
         await play(Program(self.frozen.code + driver, self.seed + driver), players)
-        return [self._calibrated(reading.judgement) for _, reading in readings]
+        return [reading.judgement for _, reading in readings]
 
     def _calibrated(self, judgement: Judgement) -> Judgement:
         if judgement.crashed or not self.frozen.calibration:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from selfsuite_dagster.evolution.abridging import shown, spread
@@ -67,7 +68,7 @@ class Runner:
 
         async def make(model: Model) -> Run:
             try:
-                seen = await in_batches(self.tasks, lambda tasks: self._see(code, tasks, judge, model, strict))
+                seen = await self._see_all(code, judge, model, strict)
             except ProgramFailed as failure:
                 return Run(error=str(failure))
             if needs_verdict and (first := seen[0].judgement) and all(each.outcome.judge_crashed for each in seen):
@@ -84,17 +85,15 @@ class Runner:
     async def play_seed(self, model: Model) -> list[Played]:
         return await in_batches(self.tasks, lambda tasks: self._play(self.world.kit().seed_program, tasks, model))
 
-    async def _see(
-        self, code: str, tasks: Sequence[Task], judge: Judge | None, model: Model, strict: bool
-    ) -> list[_Seen]:
-        played = await (self._play if strict else self._play_each)(code, tasks, model)
-        if judge is None:
-            return [_Seen(outcome, shown(trajectory), None) for outcome, trajectory in played]
-        judgements = await judge.judge_batch([Case(each.outcome.task, each.trajectory) for each in played], model)
-        return [
-            _Seen(_judged(outcome, judgement), shown(trajectory), judgement)
-            for (outcome, trajectory), judgement in zip(played, judgements, strict=True)
-        ]
+    async def _see_all(self, code: str, judge: Judge | None, model: Model, strict: bool) -> list[_Seen]:
+        play_batch = partial(self._play if strict else self._play_each, code, model=model)
+        if strict and judge and judge.may_ask:  # One crash rejects the program, so no judge is paid before all ran.
+            return await in_batches(await in_batches(self.tasks, play_batch), partial(_see, judge=judge, model=model))
+
+        async def play_and_see(tasks: Sequence[Task]) -> list[_Seen]:
+            return await _see(await play_batch(tasks), judge, model)
+
+        return await in_batches(self.tasks, play_and_see)
 
     async def _play_each(self, code: str, tasks: Sequence[Task], model: Model) -> list[Played]:
         return await sparing_the_rest(tasks, lambda tasks: self._play(code, tasks, model), self._crash)
@@ -117,6 +116,16 @@ class Runner:
     def _crash(self, task: Task, failure: ProgramFailed) -> Played:
         trajectory = {"instruction": task.instruction, "steps": [], "final_observation": f"It crashed. {failure}"}
         return Played(Outcome(task=task.id, end_state=None, crashed=True), trajectory)
+
+
+async def _see(played: Sequence[Played], judge: Judge | None, model: Model) -> list[_Seen]:
+    if judge is None:
+        return [_Seen(outcome, shown(trajectory), None) for outcome, trajectory in played]
+    judgements = await judge.judge_batch([Case(each.outcome.task, each.trajectory) for each in played], model)
+    return [
+        _Seen(_judged(outcome, judgement), shown(trajectory), judgement)
+        for (outcome, trajectory), judgement in zip(played, judgements, strict=True)
+    ]
 
 
 def _judged(outcome: Outcome, judgement: Judgement) -> Outcome:

@@ -7,6 +7,7 @@ from selfsuite_dagster.evolution.constants import same_but_for_numbers, with_con
 from selfsuite_dagster.evolution.fidelity import fidelity, isotonic
 from selfsuite_dagster.evolution.judge_search import Labelled, evolve_judge
 from selfsuite_dagster.evolution.judges import Case, grown_from_seed, rubric_judge, seed_judge
+from selfsuite_dagster.evolution.sandbox import play
 from selfsuite_dagster.evolution.tool_attempts import trajectory_of, verdict_on
 from selfsuite_dagster.experiment.judge import JudgeSettings
 from selfsuite_dagster.records.attempt import Attempt, Message, ReadBack, ToolCall
@@ -57,6 +58,24 @@ async def test_training_picks_the_parent_and_unseen_validation_the_result():
     assert "from 0 to 1. It returned" in script.prompts[3]
     prompts = "".join(script.prompts)
     assert "train task" in prompts and not any(text in prompts for text in ("validation task", "holdout task", "id-"))
+
+
+@pytest.mark.parametrize(("evidence", "calls"), [("1 / (1 - seen)", 0), ("seen", 4)])
+async def test_a_judge_is_paid_for_only_once_it_can_read_every_trajectory(monkeypatch, evidence, calls):
+    monkeypatch.setattr(play, "BATCH_SIZE", 2)
+    code = f"""
+def extract(trajectory):
+    seen = trajectory["final_observation"]
+    return {evidence}
+def assess(evidence):
+    return {{"score": float(ask("Score it."))}}
+def adjust(evidence, assessment):
+    return assessment
+"""
+    model = scripted_model(lambda request: "0.5")
+    judged = await grown_from_seed(FrozenJudge(code=code)).judge_all(SOURCE["train"].cases, model, strict=True)
+    assert (len(judged.judgements), model.client.journal.mark()) == (calls, calls)
+    assert ("ZeroDivisionError" in (judged.error or "")) == (not calls)
 
 
 async def test_prompt_only_evolution_changes_only_the_prompt():

@@ -82,6 +82,15 @@ async def test_a_crash_of_a_program_that_was_already_chosen_costs_only_its_episo
     ]
 
 
+@pytest.mark.parametrize(("crashes_on", "calls"), [(8, 0), (None, 4)])
+async def test_no_judge_is_paid_for_a_candidate_that_crashes_in_any_batch(monkeypatch, crashes_on, calls):
+    monkeypatch.setattr(play, "BATCH_SIZE", 3)
+    model = scripted_model(lambda request: '{"score": 0.5}')
+    code = f"def act(x, memory):\n    assert x != {crashes_on}\n    return x"
+    run = await RUNNER.run(code, rubric_judge(WORLD), model, strict=True)
+    assert (bool(run.error), len(run.outcomes), model.client.journal.mark()) == (not calls, calls, calls)
+
+
 async def test_an_action_of_any_size_reaches_the_judge():
     run = await RUNNER.run(aiming(10**30), JUDGE, scripted_model(None), strict=True)
     assert [(each.judge_score, each.judge_crashed) for each in run.outcomes] == [(0, False)] * 4
