@@ -14,7 +14,7 @@ from selfsuite_dagster.llm.call import CHARACTERS_PER_TOKEN, Answer, Call, Json,
 from selfsuite_dagster.llm.checks import check_model
 from selfsuite_dagster.llm.errors import UnusableReply
 from selfsuite_dagster.llm.faults import Fault
-from selfsuite_dagster.llm.prices import usd
+from selfsuite_dagster.llm.prices import unanswered_usd, usd
 from selfsuite_dagster.llm.retries import Retries
 from selfsuite_dagster.llm.throttle import Throttle
 from selfsuite_dagster.records.base import digest
@@ -99,7 +99,10 @@ class Client:
                 except Fault as fault:
                     if fault.kind == "busy":
                         self._throttle.lower(lowerings)
-                    wait = retries.wait_after(fault, time.monotonic() - began, endpoint.answered)
+                    seconds = time.monotonic() - began
+                    if fault.unanswered and (cost := unanswered_usd(request, seconds)):
+                        await self.journal.charge(cost)
+                    wait = retries.wait_after(fault, seconds, endpoint.answered)
                 else:
                     self._throttle.regain()
                     return await self._record(request, answer)

@@ -68,7 +68,7 @@ class Endpoint:
         try:
             reply, usage = (responses_api.read if sent.responses else chat_api.read)(request, response)
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise Fault("broken", f"not a completion: {response}") from None
+            raise Fault("broken", f"not a completion: {response}", unanswered=True) from None
         return Answer(reply, usage, sent.settings, sent.notices + [TRUNCATING] * _truncated(request, usage))
 
     async def _post(self, sent: Adapted, timeout_seconds: float) -> Json:
@@ -82,9 +82,10 @@ class Endpoint:
             raise fault_of(error.status_code, _complaint(error.body), error.response.headers) from None
         except openai.APIConnectionError as error:
             cause = str(error.__cause__ or error)
-            raise Fault("unreachable" if "Cannot connect" in cause else "broken", cause) from None
+            connected = "Cannot connect" not in cause
+            raise Fault("broken" if connected else "unreachable", cause, unanswered=connected) from None
         except TimeoutError:
-            raise Fault("busy", f"no answer within {timeout_seconds:g} s") from None
+            raise Fault("busy", f"no answer within {timeout_seconds:g} s", unanswered=True) from None
         return _parsed(response)
 
     async def close(self) -> None:

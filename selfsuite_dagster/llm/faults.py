@@ -10,6 +10,7 @@ from typing import Literal
 
 Kind = Literal["quota", "key", "model", "overflow", "refused", "busy", "broken", "unreachable"]
 
+_GATEWAY_TIMEOUTS = (504, 524)
 _QUOTA = re.compile(r"insufficient.(quota|credit|balance)|exceeded your current quota|credit balance|billing.hard")
 _KEY = re.compile(r"(invalid|incorrect).(x-)?api.key|api key not valid")
 _MODEL = re.compile(r"model.not.found|(unknown|invalid|no such) model|model \S+ (does not exist|not found)")
@@ -24,10 +25,13 @@ class Fault(Exception):
     kind: Kind
     complaint: str
     retry_after: float = 0
+    unanswered: bool = False
+    """The model may have worked on it, and the provider may bill that."""
 
 
 def fault_of(status: int, complaint: str, headers: Mapping[str, str]) -> Fault:
-    return Fault(_kind(status, complaint.lower()), f"HTTP {status}: {complaint}", _retry_after(headers))
+    kind = _kind(status, complaint.lower())
+    return Fault(kind, f"HTTP {status}: {complaint}", _retry_after(headers), unanswered=status in _GATEWAY_TIMEOUTS)
 
 
 def _kind(status: int, complaint: str) -> Kind:

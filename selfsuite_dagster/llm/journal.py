@@ -60,7 +60,7 @@ class Journal:
         self._stored_parts: set[str] = set()
         self._reads = Batches(self._read)
         self._writes = Batches(self._write)
-        self._spending: Batches[None, float] = Batches(lambda asks: [self._totals().usd] * len(asks))
+        self._spending = Batches(self._spend)
 
     def lasting(self, folder: Path | None = None) -> "Journal":
         """A journal that outlives a power cut, in that folder or this one's. Postgres is one, and serves as it is."""
@@ -88,7 +88,11 @@ class Journal:
 
     async def spent(self) -> float:
         """Dollars so far, by every process."""
-        return await self._spending.submit(None)
+        return await self._spending.submit(0)
+
+    async def charge(self, usd: float) -> None:
+        """Count dollars against the budget for which there is no call to show."""
+        await self._spending.submit(usd)
 
     def lock(self, name: str) -> AbstractAsyncContextManager[None]:
         """Keeps out other processes and other Journal objects. Tasks that use this one share the lock."""
@@ -132,6 +136,12 @@ class Journal:
     def _totals(self) -> Any:
         with db.transaction(self._engine) as connection:
             return connection.execute(db.totals.select()).one()
+
+    def _spend(self, charges: Sequence[float]) -> list[float]:
+        if any(charges):
+            with db.transaction(self._engine) as connection:
+                connection.execute(_ADD_TO_TOTALS, {"more_calls": 0, "more_usd": sum(charges)})
+        return [self._totals().usd] * len(charges)
 
     def _read(self, keys: Sequence[str]) -> list[str | None]:
         with db.transaction(self._engine) as connection:

@@ -5,7 +5,9 @@ from importlib.metadata import version
 
 from selfsuite_dagster.experiment.model import SIMULATED, ModelSettings
 from selfsuite_dagster.llm.address import public_url
-from selfsuite_dagster.llm.call import Usage
+from selfsuite_dagster.llm.call import CHARACTERS_PER_TOKEN, Request, Usage
+
+_TOKENS_WRITTEN_A_SECOND = 100
 
 
 def usd(settings: ModelSettings, usage: Usage) -> float | None:
@@ -27,6 +29,13 @@ def usd(settings: ModelSettings, usage: Usage) -> float | None:
         )
         return float(genai_prices.calc_price(tokens, settings.name, provider_id=provider).total_price)
     return None
+
+
+def unanswered_usd(request: Request, seconds: float) -> float | None:
+    """What a try that was lost may have been billed: its prompt, and output for as long as it lasted."""
+    written = int(seconds * _TOKENS_WRITTEN_A_SECOND)
+    written = min(written, request.settings.max_tokens or written)
+    return usd(request.settings, Usage(request.characters // CHARACTERS_PER_TOKEN, output_tokens=written))
 
 
 def price_version(settings: ModelSettings) -> object:

@@ -3,11 +3,11 @@
 import pytest
 
 from selfsuite_dagster.experiment.model import ModelSettings
-from selfsuite_dagster.llm.call import Usage
-from selfsuite_dagster.llm.prices import usd
+from selfsuite_dagster.llm.call import Request, Usage
+from selfsuite_dagster.llm.prices import unanswered_usd, usd
 from selfsuite_dagster.records.errors import BadInput, Stop
-from tests.support.asking import in_turn, say, talking_to
-from tests.support.endpoint import ScriptedEndpoint
+from tests.support.asking import HELLO, in_turn, say, talking_to
+from tests.support.endpoint import DROP, HANG, Http, ScriptedEndpoint, error
 from tests.support.spending import A_DOLLAR, CONCURRENCY, spend
 
 pytestmark = pytest.mark.anyio
@@ -27,6 +27,29 @@ async def test_the_budget_is_passed_by_no_more_than_the_calls_in_flight_and_hold
 
         assert await spend(endpoint.base_url, tmp_path, 100, range(50)) == ["Hi."] * 50
         assert len(endpoint.requests) == 50
+
+
+@pytest.mark.parametrize("fault", [HANG, DROP, Http(504), Http(524), {"content": "Half", "finish_reason": "abort"}])
+async def test_a_try_that_may_have_been_billed_counts_against_the_budget(fault):
+    settings = {"timeout_seconds": 0.5, "max_tokens": 1, "price": {"input": 1e6, "output": 2e6}}
+    async with talking_to(in_turn(fault), delay=0.02, budget_usd=5, **settings) as (model, endpoint):
+        with pytest.raises(Stop, match=r"budget of \$5"):
+            await say(model)
+        journal = model.client.journal
+        assert (len(endpoint.requests), await journal.spent(), journal.mark()) == (2, 2 * (1 + 2), 0)
+
+
+@pytest.mark.parametrize("fault", [error(429, "Slow down."), error(500, "Oops."), error(503, "Overloaded.")])
+async def test_a_try_that_was_turned_away_costs_nothing(fault):
+    async with talking_to(in_turn(fault, A_DOLLAR), budget_usd=5) as (model, _):
+        await say(model)
+        assert await model.client.journal.spent() == 1
+
+
+@pytest.mark.parametrize(("max_tokens", "tokens"), [(None, 30_000), (10**6, 30_000), (500, 500)])
+def test_an_unanswered_try_is_taken_to_have_written_all_the_while(max_tokens, tokens):
+    settings = ModelSettings(name="slow", max_tokens=max_tokens, price={"input": 0, "output": 1e6})
+    assert unanswered_usd(Request("agent", settings, {}, HELLO), seconds=300) == tokens
 
 
 @pytest.mark.parametrize("usage", [None, {}, {"prompt_tokens": 0, "completion_tokens": 0}, {"prompt_tokens": 5}])
