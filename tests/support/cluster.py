@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -32,14 +31,6 @@ def database_text(url):
     with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
         tables = sa.inspect(connection).get_table_names()
         return str([connection.exec_driver_sql(f'SELECT * FROM "{table}"').all() for table in tables])
-
-
-def wait_until(condition, seconds=400):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.2)
-    return result
 
 
 class Machines:

@@ -21,10 +21,11 @@ from dagster._core.launcher import WorkerStatus
 from selfsuite_dagster.assets.cluster.terms import LEADER_TAG, WORLD_TAG
 from selfsuite_dagster.assets.project import Project
 from selfsuite_dagster.assets.staleness import changed_evaluations
-from tests.support.cluster import EXAMPLE, Machines, database_text, new_database, server, wait_until
+from tests.support.cluster import EXAMPLE, Machines, database_text, new_database, server
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.experiments import selfsuite, write_experiment
 from tests.support.reruns import refresh, steady
+from tests.support.waiting import wait_until
 
 CONCURRENCY = 2
 KEY = "sk-of-the-cluster"
