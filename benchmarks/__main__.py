@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("peers", "chain", "sharing", "scale", "report", "logs", "confined", "webshop"):
+for name in ("peers", "chain", "sharing", "scale", "journal", "report", "logs", "confined", "webshop"):
     print(f"\n== python -m benchmarks.{name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
