@@ -108,7 +108,10 @@ class ScriptedEndpoint:
         await runner.cleanup()
 
     async def _handle(self, request):
-        raw = await request.content.read()
+        try:
+            raw = await request.content.read()
+        except ConnectionResetError:  # The client was killed while it was sending.
+            return web.Response()
         body = orjson.loads(raw)
         self.requests.append(body)
         self.headers.append(request.headers)
