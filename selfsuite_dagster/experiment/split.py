@@ -38,9 +38,11 @@ def split_tasks(experiment: Experiment, world: str, catalogue: Sequence[Task]) -
     wanted["scored"] = max(sliced, settings.scored_tasks or int(deployed))
     if short := [part for part, count in wanted.items() if len(parts[part]) < count]:
         needs = " + ".join(f"{count} {part.replace('_', '-')}" for part, count in wanted.items() if count)
+        who = f"{experiment.repeats} repeats need" if sliced else "The experiment needs"
+        hint = ". `onboarding_tasks` says how many are set aside for onboarding" if wanted["onboarding"] else ""
         raise BadInput(
-            f"worlds.{world}: too few tasks. {experiment.repeats} repeats need {needs}, but the world has "
-            f"{len(catalogue)}, which leaves {len(parts[short[0]])} as {short[0].replace('_', '-')} tasks"
+            f"worlds.{world}: too few tasks. {who} {needs}, but the world has "
+            f"{len(catalogue)}, which leaves {len(parts[short[0]])} as {short[0].replace('_', '-')} tasks{hint}"
         )
     return TaskSplit(**parts)
 

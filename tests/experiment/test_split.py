@@ -63,3 +63,8 @@ def test_too_few_tasks_are_refused_with_the_numbers():
 def test_a_doubled_id_is_refused():
     with pytest.raises(BadInput, match="'7' is used twice"):
         planned([*CATALOGUE, Task(id="7")])
+
+
+def test_a_shortfall_names_the_setting_that_takes_tasks_by_default():
+    with pytest.raises(BadInput, match=r"The experiment needs 10 onboarding \+ 95 train.*`onboarding_tasks`"):
+        planned(tasks_per_repeat="all", source={"train": 95})
