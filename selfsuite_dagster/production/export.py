@@ -2,14 +2,13 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import from_json, to_json
 
 from selfsuite_dagster.llm.checks import check_model
-from selfsuite_dagster.production.arguments import require_json
+from selfsuite_dagster.production.arguments import encoding
 from selfsuite_dagster.production.contents import Contents, Manifest
 from selfsuite_dagster.production.models import connected
 from selfsuite_dagster.production.wrapped import WrappedAgent
@@ -39,13 +38,16 @@ class Export:
     async def ajudge(self, messages: Sequence[Any], *, state: object = None) -> Verdict:
         if self.suite is None:
             raise BadInput(f"{self._contents.folder} holds no suite, since its arm uses none")
-        require_json(to_json, messages=messages)
-        require_json(partial(to_json, fallback=str), state=state)
+        with encoding("messages"):
+            messages = from_json(to_json(messages))
         manifest = self._manifest
-        transcript = read_recording("messages", {"messages": to_jsonable_python(messages)}).transcript
+        transcript = read_recording("messages", {"messages": messages}).transcript
         attempt = as_attempt("", transcript.messages, transcript.ending, manifest.materials)
         if state is not None:
-            attempt = attempt.model_copy(update={"read_back": ReadBack(status="observed", text=as_text(state))})
+            with encoding("state"):
+                text = as_text(state)
+                text.encode()  # A string is taken as it is, and may hold half of a surrogate pair.
+            attempt = attempt.model_copy(update={"read_back": ReadBack(status="observed", text=text)})
         with tempfile.TemporaryDirectory() as journal:  # Judging leaves no copy of the transcript behind.
             async with connected(manifest, Path(journal)) as model:
                 return await judge_attempt(self.suite, attempt, manifest.materials, model, brief=manifest.arm.brief)

@@ -21,7 +21,7 @@ from selfsuite_dagster.deploy.setup import Setup
 from selfsuite_dagster.deploy.signal import experience_of
 from selfsuite_dagster.experiment.world import WorldSettings
 from selfsuite_dagster.llm.model import Model
-from selfsuite_dagster.production.arguments import require_json
+from selfsuite_dagster.production.arguments import encoding
 from selfsuite_dagster.production.contents import Contents, Manifest
 from selfsuite_dagster.production.live import LiveWorld
 from selfsuite_dagster.production.models import connected
@@ -86,7 +86,9 @@ class WrappedAgent:
         if not (isinstance(task, str) and task.strip()) or id in (None, ""):
             raise BadInput("a request needs an id, and one instruction as text. A conversation can only be judged")
         # A set would hash differently after a restart, and its request could then never resume.
-        require_json(partial(orjson.dumps, option=orjson.OPT_NON_STR_KEYS), task=task, id=str(id), setup=setup)
+        for argument, value in (("task", task), ("id", str(id)), ("setup", setup)):
+            with encoding(argument):
+                orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS)
         request = Task(id=str(id), instruction=task, setup=digest(setup))
         name = digest("request", request.id)
         async with connected(self._manifest, self._journal, self._budget_usd) as model, model.client.journal.lock(name):

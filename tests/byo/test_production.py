@@ -280,6 +280,11 @@ def test_any_other_argument_that_json_cannot_hold_is_named_too(exported, endpoin
     assert not endpoint.requests
 
 
+def test_an_iterator_among_the_records_reaches_the_judges(exported, endpoint):
+    Export(exported()).judge(TALK, state={"A7": iter([40, 2])})
+    assert '{"A7":[40,2]}' in str(endpoint.requests)
+
+
 def test_records_are_judged_as_json(exported, endpoint):
     Export(exported()).judge(TALK, state={"A7": 40})
     assert '{"A7":40}' in str(endpoint.requests)
