@@ -18,13 +18,9 @@ from selfsuite_dagster.records.errors import Stop
 from tests.support.asking import HELLO, in_turn, say, talking_to
 from tests.support.endpoint import DROP, HANG, PASSING_FAULTS, Http, error
 from tests.support.models import served_model
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.anyio
-
-
-async def until(condition):
-    while not condition():  # noqa: ASYNC110
-        await asyncio.sleep(0.005)
 
 
 @pytest.mark.parametrize("fault", [*PASSING_FAULTS, HANG])

@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 
@@ -7,3 +8,8 @@ def wait_until(condition, seconds=400):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.2)
     return result
+
+
+async def until(condition):
+    while not condition():  # noqa: ASYNC110
+        await asyncio.sleep(0.005)

@@ -1,6 +1,5 @@
 """Dagster's Celery launcher on real Postgres, Redis and S3 servers."""
 
-import asyncio
 import json
 import shutil
 import signal
@@ -25,7 +24,7 @@ from tests.support.cluster import EXAMPLE, Machines, database_text, new_database
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.experiments import selfsuite, write_experiment
 from tests.support.reruns import refresh, steady
-from tests.support.waiting import wait_until
+from tests.support.waiting import until, wait_until
 
 CONCURRENCY = 2
 KEY = "sk-of-the-cluster"
@@ -108,8 +107,7 @@ class Gate:
     async def _answer(self, request):
         key = self.endpoint.headers[-1]["Authorization"]
         self.by_key[key] += 1
-        while self.by_key[key] > self.calls and not self.open:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        await until(lambda: self.by_key[key] <= self.calls or self.open)
         return steady(request) | {"usage": {"prompt_tokens": 1, "completion_tokens": 1_000_000}}  # A dollar.
 
     def wait_for_two(self, leader):

@@ -1,6 +1,5 @@
 """`selfsuite ui` in a real browser."""
 
-import asyncio
 import re
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from tests.support.endpoint import ScriptedEndpoint
 from tests.support.experiments import selfsuite, selfsuite_json, write_experiment
 from tests.support.reruns import never_twice
 from tests.support.ui import PATIENCE_SECONDS, served
-from tests.support.waiting import wait_until
+from tests.support.waiting import until, wait_until
 
 
 def latest_run(file):
@@ -66,8 +65,7 @@ def test_a_run_from_the_ui_and_one_from_the_command_line_at_once_pay_for_no_call
     script, both_running = never_twice(), threading.Event()
 
     async def held_until_both_run(request):
-        while not both_running.is_set():  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        await until(both_running.is_set)
         return script(request)
 
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
